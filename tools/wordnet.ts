@@ -28,7 +28,7 @@ function rowsOf(file: string): string[][] {
 
 async function readSenseIndex(): Promise<string> {
   for await (const file of createReadStream(sourcePath('WNdb-3.0.tar.gz')).pipe(createGunzip()).pipe(extract())) {
-    if (file.header.name === 'dict/index.sense') return text(file);
+    if (file.header.name === 'dict/index.sense') return await text(file);
     file.resume();
   }
   throw new Error('WNdb-3.0.tar.gz holds no dict/index.sense');
