@@ -1,0 +1,107 @@
+import { seeded } from '../io/random';
+import { groupByImage, type Metric, sumRows } from './metric';
+
+export type Interval = [low: number, high: number];
+
+export interface Resampling {
+  resamples: number;
+  seed: number;
+}
+
+type Rows = readonly (readonly number[])[];
+type Aggregate = Metric['aggregate'];
+type NamedScores = Record<string, number>;
+
+/** Percentile bootstrap 95% intervals (Efron 1979). `images` names each row's photo: photos are drawn whole. */
+export function bootstrapIntervals(
+  rows: Rows,
+  images: readonly string[],
+  aggregate: Aggregate,
+  { resamples, seed }: Resampling,
+): Record<string, Interval> {
+  const photos = sumByPhoto(rows, images);
+  const random = seeded(seed, 'bootstrap');
+  const draws = Array.from({ length: resamples }, () => {
+    const total = new Array<number>(photos[0].length).fill(0);
+    for (let draw = 0; draw < photos.length; draw++) add(total, photos[Math.floor(random() * photos.length)]);
+    return scoresOf(total, aggregate);
+  });
+  return Object.fromEntries(
+    Object.keys(draws[0]).map((name) => {
+      const sorted = Float64Array.from(draws, (scores) => scores[name]).sort();
+      return [name, [quantile(sorted, 0.025), quantile(sorted, 0.975)]];
+    }),
+  );
+}
+
+/** The paired bootstrap of `first` minus `second`: each draw takes the same photos from both systems. */
+export function differenceIntervals(
+  first: Rows,
+  second: Rows,
+  images: readonly string[],
+  aggregate: Aggregate,
+  resampling: Resampling,
+): Record<string, Interval> {
+  const width = first[0].length;
+  const sideBySide = first.map((row, position) => [...row, ...second[position]]);
+  const difference: Aggregate = (summed, count) =>
+    subtract(aggregate(summed.slice(0, width), count), aggregate(summed.slice(width), count));
+  return bootstrapIntervals(sideBySide, images, difference, resampling);
+}
+
+/**
+ * Two-sided p-values by approximate randomization (Noreen 1989). If the systems do not differ, swapping their captions
+ * of any photo is as likely as not, and gives a difference as large as the one observed about as often.
+ */
+export function randomizationTest(
+  first: Rows,
+  second: Rows,
+  images: readonly string[],
+  aggregate: Aggregate,
+  { resamples, seed }: Resampling,
+): NamedScores {
+  const [firstPhotos, secondPhotos] = [sumByPhoto(first, images), sumByPhoto(second, images)];
+  const differenceAfter = (swapped: () => boolean): NamedScores => {
+    const totals = [0, 1].map(() => new Array<number>(firstPhotos[0].length).fill(0));
+    for (let photo = 0; photo < firstPhotos.length; photo++) {
+      const side = swapped() ? 1 : 0;
+      add(totals[side], firstPhotos[photo]);
+      add(totals[1 - side], secondPhotos[photo]);
+    }
+    return subtract(scoresOf(totals[0], aggregate), scoresOf(totals[1], aggregate));
+  };
+  const random = seeded(seed, 'randomization');
+  const observed = differenceAfter(() => false);
+  const draws = Array.from({ length: resamples }, () => differenceAfter(() => random() < 0.5));
+  return Object.fromEntries(
+    Object.entries(observed).map(([name, difference]) => {
+      // The tolerance keeps a tie a tie when the order of addition changes the last bits.
+      const asLarge = draws.filter((draw) => Math.abs(draw[name]) >= Math.abs(difference) - 1e-12).length;
+      return [name, (asLarge + 1) / (resamples + 1)];
+    }),
+  );
+}
+
+export function subtract(first: NamedScores, second: NamedScores): NamedScores {
+  return Object.fromEntries(Object.keys(first).map((name) => [name, first[name] - second[name]]));
+}
+
+/** A row per photo: the sum of its examples' rows, then their number. */
+function sumByPhoto(rows: Rows, images: readonly string[]): Float64Array[] {
+  return groupByImage(images).map((group) => Float64Array.of(...sumRows(group.map((at) => rows[at])), group.length));
+}
+
+function scoresOf(total: number[], aggregate: Aggregate): NamedScores {
+  return aggregate(total.slice(0, -1), total[total.length - 1]);
+}
+
+function add(total: number[], row: Float64Array): void {
+  for (let column = 0; column < row.length; column++) total[column] += row[column];
+}
+
+/** The value at rank (n + 1) × share, which suits bootstrap draws (Davison and Hinkley 1997). */
+function quantile(sorted: Float64Array, share: number): number {
+  const rank = Math.min(Math.max((sorted.length + 1) * share - 1, 0), sorted.length - 1);
+  const below = sorted[Math.floor(rank)];
+  return below + (rank % 1) * (sorted[Math.ceil(rank)] - below);
+}

@@ -1,0 +1,190 @@
+import { readFileSync } from 'node:fs';
+import { UserError } from '../io/errors';
+import { packagePath } from '../io/paths';
+import { tokenize } from '../text/tokenizer';
+import { CATALOG, type MetricName, metricNames } from './catalog';
+import { listIds, type ScoredCaption, toItems } from './items';
+import { type Item, sumRows } from './metric';
+import {
+  bootstrapIntervals,
+  differenceIntervals,
+  type Interval,
+  randomizationTest,
+  type Resampling,
+  subtract,
+} from './resampling';
+
+export type { MetricName, ScoredCaption };
+
+/** What pycocoevalcap reports. */
+export const STANDARD_METRICS: readonly MetricName[] = ['bleu', 'rouge', 'cider', 'meteor', 'spice'];
+
+export interface ResampleOptions {
+  /** Draws for the intervals and the paired test: 1,000 by default; 0 gives no intervals. */
+  resamples?: number;
+  seed?: number;
+}
+
+export interface ScoreOptions extends ResampleOptions {
+  /** By default bleu, rouge, cider, meteor and spice. */
+  metrics?: readonly string[];
+  /** The path of METEOR's paraphrase table. Without it, that stage is left out. */
+  meteorParaphrases?: string;
+  /** Another corpus for CIDEr's document frequencies: for each of its images, the raw references. */
+  documents?: readonly (readonly string[])[];
+  /** The cosine of each photo and caption, for `match`. */
+  imageMatch?: (pairs: { photo: string; caption: string }[]) => Promise<number[]>;
+  /** Told of what may make a score mislead: empty captions, or a corpus of one image. */
+  onWarning?: (message: string) => void;
+}
+
+export interface Scores {
+  scores: Record<string, number>;
+  /** 95% bootstrap intervals. Empty when there is only one photo, or `resamples` is 0. */
+  intervals: Record<string, Interval>;
+  perExample: Record<string, Record<string, number>>;
+  signature: string;
+}
+
+/** A system's statistics per example. It is plain JSON and holds no text, so it can be stored and compared later. */
+export interface Statistics {
+  version: 1;
+  signature: string;
+  ids: string[];
+  images: string[];
+  rows: Partial<Record<MetricName, number[][]>>;
+}
+
+/** By score: the first system minus the second, the 95% interval of that difference, and its two-sided p-value. */
+export interface Comparison {
+  differences: Record<string, number>;
+  differenceIntervals: Record<string, Interval>;
+  pValues: Record<string, number>;
+}
+
+/** Scores captions on pycocoevalcap's scale. */
+export async function scoreCaptions(captions: readonly ScoredCaption[], options: ScoreOptions = {}): Promise<Scores> {
+  return summarizeStatistics(await captionStatistics(captions, options), options);
+}
+
+/** The first half of `scoreCaptions`: all the work that reads text. */
+export async function captionStatistics(
+  captions: readonly ScoredCaption[],
+  options: ScoreOptions = {},
+): Promise<Statistics> {
+  const names = metricNames(options.metrics ?? STANDARD_METRICS);
+  const items = toItems(captions, names);
+  if (options.documents && options.documents.length < 2) {
+    throw new UserError("CIDEr's document frequencies need a corpus of two images or more.");
+  }
+  for (const warning of warnings(items, names, options)) options.onWarning?.(warning);
+  if (names.includes('match')) await addCosines(items, captions, options);
+  const documents = options.documents?.map((references) => references.map(tokenize));
+  const signatures = describeCorpus(items);
+  const rows: Statistics['rows'] = {};
+  for (const name of names) {
+    const metric = await CATALOG[name].load({ documents, paraphrases: options.meteorParaphrases });
+    rows[name] = metric.statistics(items);
+    signatures.push(metric.signature);
+  }
+  const [ids, images] = [items.map(({ id }) => id), items.map(({ image }) => image)];
+  return { version: 1, signature: signatures.join('|'), ids, images, rows };
+}
+
+/** The second half of `scoreCaptions`: scores and intervals from statistics. */
+export async function summarizeStatistics(statistics: Statistics, options: ResampleOptions = {}): Promise<Scores> {
+  const { ids, images } = statistics;
+  const resampling = resamplingOf(options);
+  const withIntervals = resampling.resamples > 0 && new Set(images).size > 1;
+  const scores: Scores['scores'] = {};
+  const intervals: Scores['intervals'] = {};
+  const examples = ids.map((id): [string, Record<string, number>] => [id, {}]);
+  for (const [name, rows] of rowsByMetric(statistics)) {
+    const { aggregate } = await CATALOG[name].load({});
+    Object.assign(scores, aggregate(sumRows(rows), rows.length));
+    rows.forEach((row, position) => Object.assign(examples[position][1], aggregate(row, 1)));
+    if (withIntervals) Object.assign(intervals, bootstrapIntervals(rows, images, aggregate, resampling));
+  }
+  const resampled = withIntervals ? `|resamples:${resampling.resamples}|seed:${resampling.seed}` : '';
+  return { scores, intervals, perExample: Object.fromEntries(examples), signature: statistics.signature + resampled };
+}
+
+/** The paired test of two systems on the same examples, in any order, for every metric that both have. */
+export async function compareStatistics(
+  first: Statistics,
+  second: Statistics,
+  options: ResampleOptions = {},
+): Promise<Comparison> {
+  const resampling = resamplingOf(options);
+  if (resampling.resamples === 0) throw new UserError('A paired test needs resamples above 0.');
+  const positions = pairUp(first.ids, second.ids);
+  const comparison: Comparison = { differences: {}, differenceIntervals: {}, pValues: {} };
+  for (const [name, rows] of rowsByMetric(first)) {
+    const unordered = second.rows[name];
+    if (!unordered) continue;
+    const others = positions.map((position) => unordered[position]);
+    const { aggregate } = await CATALOG[name].load({});
+    const [ours, theirs] = [rows, others].map((system) => aggregate(sumRows(system), system.length));
+    const paired = [rows, others, first.images, aggregate, resampling] as const;
+    Object.assign(comparison.differences, subtract(ours, theirs));
+    Object.assign(comparison.pValues, randomizationTest(...paired));
+    if (new Set(first.images).size > 1) Object.assign(comparison.differenceIntervals, differenceIntervals(...paired));
+  }
+  return comparison;
+}
+
+function rowsByMetric({ rows }: Statistics): [MetricName, number[][]][] {
+  return Object.entries(rows) as [MetricName, number[][]][];
+}
+
+/** Where each of the first system's ids stands in the second. */
+function pairUp(first: string[], second: string[]): number[] {
+  const positions = new Map(second.map((id, position) => [id, position]));
+  const inFirst = new Set(first);
+  const unpaired = [...first.filter((id) => !positions.has(id)), ...second.filter((id) => !inFirst.has(id))];
+  if (unpaired.length > 0) {
+    throw new UserError(`A paired test needs the same examples from both systems. Only one has: ${listIds(unpaired)}.`);
+  }
+  return first.map((id) => positions.get(id)!);
+}
+
+function resamplingOf({ resamples = 1000, seed = 0 }: ResampleOptions): Resampling {
+  if (!Number.isInteger(resamples) || resamples < 0) {
+    throw new UserError(`resamples must be a whole number, 0 or more, not ${resamples}.`);
+  }
+  return { resamples, seed };
+}
+
+async function addCosines(items: Item[], captions: readonly ScoredCaption[], options: ScoreOptions): Promise<void> {
+  if (!options.imageMatch) throw new UserError('The metric "match" needs the option imageMatch.');
+  const worded = [...items.keys()].filter((position) => items[position].caption.length > 0);
+  const cosines = await options.imageMatch(
+    worded.map((position) => ({ photo: captions[position].photo!, caption: captions[position].caption })),
+  );
+  worded.forEach((position, index) => (items[position].cosine = cosines[index]));
+}
+
+function* warnings(items: Item[], names: MetricName[], { documents }: ScoreOptions): Generator<string> {
+  const empty = items.filter(({ caption }) => caption.length === 0).map(({ id }) => id);
+  if (empty.length > 0) yield `Empty captions score 0 and stay in the corpus: ${listIds(empty)}.`;
+  const weighsNgrams = names.some((name) => name.startsWith('cider'));
+  if (weighsNgrams && !documents && items.every(({ references }) => `${references}` === `${items[0].references}`)) {
+    yield (
+      'CIDEr is 0 for a single image: it weighs each n-gram by how rare it is among the images scored, and with ' +
+      'one image none is rare. Score more images together, or take the document frequencies from another corpus ' +
+      '(--frequencies FILE, or the option `documents`).'
+    );
+  }
+}
+
+function describeCorpus(items: Item[]): string[] {
+  const { name, version } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8')) as Record<string, string>;
+  const counts = [...new Set(items.map(({ references }) => references.length))].sort((a, b) => a - b);
+  return [
+    `${name}:${version}`,
+    `examples:${items.length}`,
+    `photos:${new Set(items.map(({ image }) => image)).size}`,
+    `refs:${counts.length === 1 ? counts[0] : `${counts[0]}-${counts.at(-1)}`}`,
+    'tok:ptb-3.4.1,lower',
+  ];
+}

@@ -1,0 +1,54 @@
+import { CONTRACTED_WORDS, RULES } from './token-rules';
+
+/** What pycocoevalcap drops. It means to drop brackets too, but looks for them in capitals after lower-casing. */
+const PUNCTUATION = new Set(["''", "'", '``', '`', '.', '?', '!', ',', ':', '-', '--', '...', ';', '']);
+
+/**
+ * The lower-case tokens that pycocoevalcap scores: Penn Treebank tokens as Stanford's tokenizer 3.4.1 cuts them,
+ * less punctuation. A token such as "3 1/2" holds a no-break space, never a plain one.
+ */
+export function tokenize(text: string): string[] {
+  const line = `${text.replace(/[\n\r\v\f\u0085\u2028\u2029]/g, ' ')}\n`;
+  const tokens: string[] = [];
+  let position = 0;
+  while (position < text.length) {
+    const end = endOfLetters(line, position);
+    if (line[end] === ' ' || line[end] === '\n') {
+      // Nearly every word of a caption is plain letters before a space, and needs no rule.
+      if (end > position) addToken(tokens, line.slice(position, end));
+      position = end + 1;
+    } else {
+      const { token, length } = longestMatch(line, position);
+      addToken(tokens, token);
+      position += length;
+    }
+  }
+  return tokens;
+}
+
+function endOfLetters(line: string, start: number): number {
+  let end = start;
+  for (let code = line.charCodeAt(end) | 32; code >= 97 && code <= 122; code = line.charCodeAt(end) | 32) end++;
+  return end;
+}
+
+/** The rule that sees furthest wins, and the earlier one on a tie. A character that no rule knows is dropped. */
+function longestMatch(line: string, position: number): { token: string; length: number } {
+  let best = { token: '', length: 1 };
+  let furthest = 0;
+  for (const { pattern, rewrite } of RULES) {
+    pattern.lastIndex = position;
+    const match = pattern.exec(line);
+    if (match === null || match[0].length <= furthest) continue;
+    furthest = match[0].length;
+    best = { token: rewrite ? rewrite(match[1]) : match[1], length: match[1].length };
+  }
+  return best;
+}
+
+function addToken(tokens: string[], token: string): void {
+  const lower = token.toLowerCase();
+  const parts = CONTRACTED_WORDS.get(lower);
+  if (parts) tokens.push(...parts);
+  else if (!PUNCTUATION.has(lower)) tokens.push(lower);
+}
