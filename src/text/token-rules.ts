@@ -15,7 +15,7 @@ function rule(token: string, { before = '', rewrite }: { before?: string; rewrit
 /** Any of the words, longest first and in any case, except that a capital letter must be a capital. */
 function anyOf(words: string): string {
   const sorted = words.split(/\s+/).sort((a, b) => b.length - a.length);
-  const escaped = sorted.join('|').replaceAll('.', raw`\.`);
+  const escaped = sorted.join('|').replace(/[.+]/g, '\\$&');
   return `(?:${escaped.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`)})`;
 }
 
