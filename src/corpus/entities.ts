@@ -1,0 +1,83 @@
+/** What a caption speaks of. This stands in for the entity analysis of Google's Natural Language API (section 4.1). */
+import { isNoun, tag, type TaggedWord } from '../text/tags';
+
+/** Before "of", these count or frame the thing that matters: "a group of", "a photo of". */
+const FRAMES = new Set(
+  `group couple pair bunch crowd lot number set herd flock pack team line row pile stack collection variety assortment
+   series trio handful kind type sort piece slice part side front back top middle edge end rest photo photograph picture
+   image shot view closeup close-up close portrait illustration drawing video footage snapshot scene`.split(/\s+/),
+);
+
+/** After "in", "on" or "at", these say where, not what. */
+const PLACES = new Set(['front', 'top', 'background', 'foreground', 'distance', 'midair']);
+
+interface Span {
+  text: string;
+  /** The index of the word after it. */
+  end: number;
+}
+
+/** Words that a hyphen joins are one word, and of the class of the last: "t-shirt", "dark-haired". */
+function joinHyphens(words: TaggedWord[], text: string): TaggedWord[] {
+  if (!text.includes('-')) return words;
+  const [joined, lowered]: [TaggedWord[], string] = [[], text.toLowerCase()];
+  for (let index = 0; index < words.length; index++) {
+    const [before, after] = [joined.at(-1), words.at(index + 1)];
+    const word = `${before?.word}-${after?.word}`;
+    if (words[index].word === '-' && after && lowered.includes(word)) {
+      joined[joined.length - 1] = { word, pos: after.pos, lemma: word };
+      index++;
+    } else joined.push(words[index]);
+  }
+  return joined;
+}
+
+function isThing(word: TaggedWord | undefined): boolean {
+  return isNoun(word) && /\p{L}/u.test(word?.word ?? '');
+}
+
+function nounRuns(words: TaggedWord[]): Span[] {
+  const [runs, frames]: Span[][] = [[], []];
+  for (let start = 0; start < words.length; start++) {
+    if (!isThing(words[start])) continue;
+    let end = start + 1;
+    while (isThing(words[end])) end++;
+    const text = words
+      .slice(start, end)
+      .map(({ word }) => word)
+      .join(' ');
+    const isFrame =
+      FRAMES.has(words[end - 1].lemma) &&
+      (words[end]?.word === 'of' || (words[end + 1]?.word === 'of' && words[end].word === 'up'));
+    const isPlace = PLACES.has(text) && words.slice(Math.max(0, start - 2), start).some(({ pos }) => pos === 'ADP');
+    (isFrame || isPlace ? frames : runs).push({ text, end });
+    start = end;
+  }
+  return runs.length > 0 ? runs : frames.map((frame) => ({ ...frame, end: Infinity }));
+}
+
+function wordsOf(text: string): TaggedWord[] {
+  return joinHyphens(tag(text), text);
+}
+
+const OPENING = /^(?:\S+ ){7}/;
+/** A tag depends on the words just after it, so the last few tags of an opening cannot be trusted. */
+const LOOK_AHEAD = 3;
+
+/** The caption's first run of nouns. Most captions name it at once, and then only their opening is tagged. */
+export function salientEntity(caption: string): string | undefined {
+  const opening = OPENING.exec(caption)?.[0];
+  if (opening) {
+    const words = wordsOf(opening);
+    const [first] = nounRuns(words);
+    if (first && first.end + LOOK_AHEAD <= words.length) return first.text;
+  }
+  return nounRuns(wordsOf(caption)).at(0)?.text;
+}
+
+/** Every run of nouns, and then every action, each once. */
+export function entitiesAndActions(caption: string): string[] {
+  const words = wordsOf(caption);
+  const actions = words.filter(({ pos, lemma }) => pos === 'VERB' && !['be', 'have', 'do'].includes(lemma));
+  return [...new Set([...nounRuns(words).map(({ text }) => text), ...actions.map(({ word }) => word)])];
+}

@@ -1,0 +1,25 @@
+import { mkdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { stringify } from 'csv-stringify/sync';
+import writeFileAtomic from 'write-file-atomic';
+
+/**
+ * One line for each object, under a header of their keys. Numbers are bare, and empty if they are not finite.
+ * Text that a spreadsheet would run as a formula gets a leading apostrophe, which `readTable` takes off again.
+ */
+export function toCsv(rows: readonly object[], columns?: string[]): string {
+  const names = columns ?? [...new Set(rows.flatMap((row) => Object.keys(row)))];
+  const cells = rows.map((row) => names.map((name) => (row as Record<string, unknown>)[name]));
+  return stringify([names, ...cells], {
+    escape_formulas: true,
+    // Where the semicolon or the tab separates cells, bare text after one would open a new cell.
+    quoted_match: /[;\t\r]/,
+    cast: { boolean: String, number: (value) => (Number.isFinite(value) ? String(value) : '') },
+  });
+}
+
+/** Writes `toCsv(rows)` atomically, as UTF-8 without a byte order mark, and makes the folder if need be. */
+export async function writeCsv(path: string, rows: readonly object[], columns?: string[]): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  await writeFileAtomic(path, toCsv(rows, columns));
+}

@@ -1,0 +1,62 @@
+/** Lines of delimited text into cells, in such a way that a stray quotation mark spoils one line at most. */
+import { type CsvError, parse } from 'csv-parse/sync';
+import type { Line } from './lines';
+
+/** A quoted cell that is still open after this many lines is taken for a typing slip. */
+const MAX_LINES_IN_RECORD = 50;
+
+export interface DelimitedRecord {
+  line: number;
+  /** Undefined if a quotation mark opens on this line and is never closed. */
+  cells?: string[];
+}
+
+function parseQuoted(text: string, delimiter: string, relaxed: boolean): string[] | 'open' | 'invalid' {
+  try {
+    return parse(text, { delimiter, record_delimiter: '\0', trim: true, relax_quotes: relaxed })[0];
+  } catch (error) {
+    return (error as CsvError).code === 'CSV_QUOTE_NOT_CLOSED' ? 'open' : 'invalid';
+  }
+}
+
+/** The cells of one line. Quotation marks that do not enclose a whole cell, as in `a 12" pizza`, are text. */
+export function splitLine(text: string, delimiter: string): string[] | undefined {
+  if (!text.includes('"')) return text.split(delimiter);
+  const cells = parseQuoted(text, delimiter, true);
+  return Array.isArray(cells) ? cells : undefined;
+}
+
+/** How many of the lines the first record takes, and its cells; undefined while more lines could still close it. */
+function firstRecord(lines: Line[], delimiter: string, atEnd: boolean): [number, string[] | undefined] | undefined {
+  const alone = splitLine(lines[0].text, delimiter);
+  if (alone) return [1, alone];
+  let text = lines[0].text;
+  for (let next = 1; next < MAX_LINES_IN_RECORD; next++) {
+    if (next === lines.length && !atEnd) return undefined;
+    if (next === lines.length) break;
+    text += `\n${lines[next].text}`;
+    if (!lines[next].text.includes('"')) continue;
+    const cells = parseQuoted(text, delimiter, false);
+    if (cells === 'invalid') break;
+    if (cells !== 'open') return [next + 1, cells];
+  }
+  // Most tab-separated files know no quoting, so there the mark is text.
+  return [1, delimiter === '\t' ? lines[0].text.split(delimiter) : undefined];
+}
+
+export async function* readRecords(
+  lines: AsyncIterable<Line>,
+  delimiter: string,
+  afterLine: number,
+): AsyncGenerator<DelimitedRecord> {
+  const waiting: Line[] = [];
+  const take = (atEnd: boolean): DelimitedRecord | undefined => {
+    const record = waiting.length > 0 ? firstRecord(waiting, delimiter, atEnd) : undefined;
+    return record && { line: waiting.splice(0, record[0])[0].line, cells: record[1] };
+  };
+  for await (const line of lines) {
+    if (line.line > afterLine) waiting.push(line);
+    for (let record = take(false); record; record = take(false)) yield record;
+  }
+  for (let record = take(true); record; record = take(true)) yield record;
+}
