@@ -1,0 +1,125 @@
+/**
+ * One feature's values for many photos: a folder of float16 safetensors shards, keyed by the fingerprint of each
+ * photo's bytes. A shard appears whole and never changes, so any number of processes may add to a store at once, and
+ * a killed one loses only the shard it was filling. In memory there is only an index, of 16 bytes a photo.
+ */
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { UserError } from './errors';
+import type { FeatureTable } from './feature-table';
+import { fingerprint } from './fingerprint';
+import { fromFloat16, toFloat16 } from './float16';
+import { openSafetensors, readBytes, sizeOf, writeSafetensors } from './safetensors';
+
+const FORMAT = 'guided-captioning/features@1';
+const SHARD_ROWS = 256;
+
+export interface StoreIdentity {
+  feature: string;
+  /** `name@version` of what computed the values. */
+  extractor: string;
+  shape: readonly [number, number];
+}
+
+interface Shard {
+  path: string;
+  start: number;
+}
+
+export class FeatureStore implements FeatureTable {
+  readonly shape: readonly [number, number];
+  private readonly shards: Shard[] = [];
+  /** Sorted keys, and for each its shard × SHARD_ROWS + row: the photos that were on disk when the store was opened. */
+  private readonly keys: BigUint64Array;
+  private readonly places: Float64Array;
+  private readonly added = new Map<string, number>();
+  private readonly pending = new Map<string, Uint16Array>();
+  private readonly row: Uint16Array;
+
+  constructor(
+    readonly folder: string,
+    private readonly identity: StoreIdentity,
+  ) {
+    this.shape = identity.shape;
+    this.row = new Uint16Array(sizeOf(this.shape));
+    const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith('.safetensors')) : [];
+    const shardKeys = names.sort().map((name) => this.openShard(join(folder, name)));
+    this.keys = new BigUint64Array(shardKeys.reduce((count, keys) => count + keys.length, 0));
+    shardKeys.reduce((offset, keys) => (this.keys.set(keys, offset), offset + keys.length), 0);
+    this.keys.sort();
+    this.places = new Float64Array(this.keys.length);
+    shardKeys.forEach((keys, shard) =>
+      keys.forEach((key, row) => (this.places[this.search(key)] = shard * SHARD_ROWS + row)),
+    );
+  }
+
+  has(key: string): boolean {
+    return this.pending.has(key) || this.placeOf(key) !== undefined;
+  }
+
+  read(key: string, into: Float32Array): void {
+    fromFloat16(this.pending.get(key) ?? this.readRow(key), into);
+  }
+
+  async add(key: string, values: Float32Array): Promise<void> {
+    const { extractor, feature, shape } = this.identity;
+    if (values.length !== this.row.length || !values.every(Number.isFinite))
+      throw new UserError(`${extractor} must give ${shape.join(' × ')} finite numbers as "${feature}".`);
+    this.pending.set(key, toFloat16(values));
+    if (this.pending.size === SHARD_ROWS) await this.flush();
+  }
+
+  /** Writes the rows added since the last shard. */
+  async flush(): Promise<void> {
+    const keys = [...this.pending.keys()];
+    if (keys.length === 0) return;
+    const values = new Uint16Array(keys.length * this.row.length);
+    [...this.pending.values()].forEach((row, index) => values.set(row, index * row.length));
+    const path = join(this.folder, `${fingerprint(keys)}.safetensors`);
+    const { feature, extractor } = this.identity;
+    const features = { shape: [keys.length, ...this.shape], values };
+    await writeSafetensors(path, { features }, { format: FORMAT, feature, extractor, keys: keys.join(' ') });
+    this.openShard(path);
+    keys.forEach((key, row) => this.added.set(key, (this.shards.length - 1) * SHARD_ROWS + row));
+    this.pending.clear();
+  }
+
+  /** Checks a shard against this store, remembers where its rows start, and returns its keys. */
+  private openShard(path: string): BigUint64Array {
+    const { metadata, entries } = openSafetensors(path);
+    const entry = entries.get('features');
+    const keys = String(metadata.keys).match(/\b[0-9a-f]{16}\b/g) ?? [];
+    if (metadata.format !== FORMAT || entry?.dtype !== 'F16' || entry.shape[0] !== keys.length)
+      throw new UserError(`${path} is not a shard in the format ${FORMAT}. Move it out of the store.`);
+    const { feature, extractor, shape } = this.identity;
+    const made = `"${metadata.feature}" [${entry.shape.slice(1)}] by ${metadata.extractor}`;
+    const wanted = `"${feature}" [${shape}] by ${extractor}`;
+    if (made !== wanted) throw new UserError(`${path} holds ${made}, not ${wanted}. Use another store folder.`);
+    this.shards.push({ path, start: entry.start });
+    return BigUint64Array.from(keys, (key) => BigInt(`0x${key}`));
+  }
+
+  /** The first position whose key is not below `key`. */
+  private search(key: bigint): number {
+    let [low, high] = [0, this.keys.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (this.keys[middle] < key) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  private placeOf(key: string): number | undefined {
+    const number = BigInt(`0x${key}`);
+    const position = this.search(number);
+    return this.keys[position] === number ? this.places[position] : this.added.get(key);
+  }
+
+  private readRow(key: string): Uint16Array {
+    const place = this.placeOf(key);
+    if (place === undefined) throw new UserError(`${this.folder} has no features for photo ${key}. Run extract first.`);
+    const { path, start } = this.shards[Math.floor(place / SHARD_ROWS)];
+    return readBytes(path, start + (place % SHARD_ROWS) * this.row.byteLength, this.row);
+  }
+}

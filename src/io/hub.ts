@@ -1,0 +1,62 @@
+/** Files of pretrained models: from the user's folder, from Python's Hugging Face cache, or from the hub. */
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { download, fetchBytes } from './download';
+import { UserError } from './errors';
+import { cachePath } from './paths';
+import { encodeHeader, parseHeader } from './safetensors';
+
+export interface HubFile {
+  model: string;
+  revision: string;
+  file: string;
+  /** Of the file as we save it. */
+  sha256: string;
+  /** Download only the safetensors whose names start with this. They must lie side by side in the file. */
+  prefix?: string;
+}
+
+function candidates({ model, revision, file, prefix = '' }: HubFile): string[] {
+  const { GUIDED_CAPTIONING_MODELS: own, HF_HOME, HF_HUB_CACHE } = process.env;
+  const python = HF_HUB_CACHE || join(HF_HOME || join(homedir(), '.cache', 'huggingface'), 'hub');
+  return [
+    ...(own ? [join(own, model, file)] : []),
+    join(python, `models--${model.replace('/', '--')}`, 'snapshots', revision, file),
+    cachePath('models', model, revision, prefix + file),
+  ];
+}
+
+/** Where the file is on this machine, if it is. */
+export function findHubFile(wanted: HubFile): string | undefined {
+  return candidates(wanted).find((path) => existsSync(path));
+}
+
+/** A smaller safetensors file, cut from a remote one by range requests. */
+async function* fetchTensors(url: string, prefix: string): AsyncGenerator<Uint8Array> {
+  const length = Number((await buffer(fetchBytes(url, [0, 8]))).readBigUInt64LE());
+  const { entries } = parseHeader(url, await buffer(fetchBytes(url, [8, 8 + length])));
+  const kept = [...entries]
+    .filter(([name]) => name.startsWith(prefix))
+    .map(([name, entry]) => ({ name, ...entry, bytes: entry.end - entry.start }))
+    .sort((a, b) => a.start - b.start);
+  yield encodeHeader(kept, {});
+  yield* fetchBytes(url, [kept[0].start, kept[kept.length - 1].end]);
+}
+
+/** The file's path, after downloading it if need be. */
+export async function hubFile(wanted: HubFile): Promise<string> {
+  const found = findHubFile(wanted);
+  if (found) return found;
+  const { model, revision, file, sha256, prefix } = wanted;
+  const name = `${file} of the model ${model}`;
+  const advice = `To supply it yourself, save it as FOLDER/${model}/${file} and set GUIDED_CAPTIONING_MODELS=FOLDER.`;
+  if (/^(1|true|yes|on)$/i.test(process.env.HF_HUB_OFFLINE ?? ''))
+    throw new UserError(`${name} is not on this machine, and HF_HUB_OFFLINE is set. ${advice}`);
+  const endpoint = (process.env.HF_ENDPOINT || 'https://huggingface.co').replace(/\/$/, '');
+  const url = `${endpoint}/${model}/resolve/${revision}/${file}`;
+  const path = candidates(wanted).at(-1) as string;
+  await download(path, { name, advice, sha256, content: () => (prefix ? fetchTensors(url, prefix) : fetchBytes(url)) });
+  return path;
+}

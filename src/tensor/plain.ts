@@ -1,0 +1,22 @@
+/** The textbook formula of each operation in `ops.ts`: what it is tested against, and what runs on WebAssembly. */
+import * as tf from '@tensorflow/tfjs';
+
+export function dense(x: tf.Tensor, weight: tf.Tensor, bias: tf.Tensor): tf.Tensor {
+  return tf.add(tf.matMul(x, weight), bias);
+}
+
+export function layerNorm(x: tf.Tensor, gain: tf.Tensor, bias: tf.Tensor, epsilon: number): tf.Tensor {
+  const centred = tf.sub(x, tf.mean(x, -1, true));
+  const variance = tf.mean(tf.square(centred), -1, true);
+  return tf.add(tf.mul(tf.mul(centred, tf.rsqrt(tf.add(variance, epsilon))), gain), bias);
+}
+
+export function crossEntropy(logits: tf.Tensor, labels: tf.Tensor): tf.Tensor {
+  const chosen = tf.cast(tf.oneHot(labels, logits.shape[1] as number), 'float32');
+  return tf.neg(tf.sum(tf.mul(tf.logSoftmax(logits), chosen), -1));
+}
+
+export function attend(query: tf.Tensor, key: tf.Tensor, value: tf.Tensor, bias?: tf.Tensor): tf.Tensor {
+  const scores = tf.div(tf.matMul(query, key, false, true), Math.sqrt(query.shape[3] as number));
+  return tf.matMul(tf.softmax(bias ? tf.add(scores, bias) : scores), value);
+}
