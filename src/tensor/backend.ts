@@ -24,6 +24,7 @@ async function loadNative(): Promise<Backend> {
   if (!existsSync(binding)) await buildBinding(dirname(manifest));
 
   process.env.TF_CPP_MIN_LOG_LEVEL ??= '2';
+  process.env.TF_ENABLE_ONEDNN_OPTS ??= '1';
   // Node 23 removed these two, and the package calls them in every operation.
   Object.assign(load('node:util'), { isNullOrUndefined: (value: unknown) => value == null, isArray: Array.isArray });
   locator.find = () => binding;

@@ -9,13 +9,13 @@ function product(a: tf.Tensor, b: tf.Tensor, transposeA = false, transposeB = fa
 
 const columnSums = (x: tf.Tensor): tf.Tensor => kernel('BiasAddGrad', [x]);
 
-/** x · weight + bias, with weight as [in, out]. */
+/** x · weightᵀ + bias. The weight is [out, in], as in PyTorch: oneDNN multiplies that layout up to twice as fast. */
 export function dense(x: tf.Tensor, weight: tf.Tensor, bias: tf.Tensor): tf.Tensor {
   if (!hasKernels()) return plain.dense(x, weight, bias);
   return withGradient([x, weight, bias], () => ({
-    value: kernel('BiasAdd', [product(x, weight), bias]),
+    value: kernel('BiasAdd', [product(x, weight, false, true), bias]),
     saved: [x, weight],
-    gradient: (dy, [x, weight]) => [product(dy, weight, false, true), product(x, dy, true), columnSums(dy)],
+    gradient: (dy, [x, weight]) => [product(dy, weight), product(dy, x, true), columnSums(dy)],
   }));
 }
 
@@ -23,9 +23,9 @@ export function dense(x: tf.Tensor, weight: tf.Tensor, bias: tf.Tensor): tf.Tens
 export function denseOnData(x: tf.Tensor, weight: tf.Tensor, bias: tf.Tensor): tf.Tensor {
   if (!hasKernels()) return plain.dense(x, weight, bias);
   return withGradient([weight, bias], () => ({
-    value: kernel('BiasAdd', [product(x, weight), bias]),
+    value: kernel('BiasAdd', [product(x, weight, false, true), bias]),
     saved: [x],
-    gradient: (dy, [x]) => [product(x, dy, true), columnSums(dy)],
+    gradient: (dy, [x]) => [product(dy, x, true), columnSums(dy)],
   }));
 }
 

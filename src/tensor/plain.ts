@@ -2,7 +2,7 @@
 import * as tf from '@tensorflow/tfjs';
 
 export function dense(x: tf.Tensor, weight: tf.Tensor, bias: tf.Tensor): tf.Tensor {
-  return tf.add(tf.matMul(x, weight), bias);
+  return tf.add(tf.matMul(x, tf.transpose(weight)), bias);
 }
 
 export function layerNorm(x: tf.Tensor, gain: tf.Tensor, bias: tf.Tensor, epsilon: number): tf.Tensor {

@@ -20,7 +20,7 @@ const [SIDE, PATCH, PATCHES, WIDTH, HEADS, LAYERS, GRID] = [224, 16, 14, 768, 12
 
 type Weights = Record<string, tf.Tensor>;
 
-/** PyTorch keeps a matrix as [out, in], and the patch filter as [out, colour, y, x]; ours are [in, out]. */
+/** The patch filter, [out, colour, y, x], becomes a matrix over a patch's pixels in the order that they lie in. */
 function loadWeights(path: string): Weights {
   const file = openSafetensors(path);
   const weights: Weights = {};
@@ -28,8 +28,7 @@ function loadWeights(path: string): Weights {
     const { values, shape } = readTensor(file, name);
     weights[name.replace('vision_model.', '')] = tf.tidy(() => {
       const tensor = tf.tensor(values, [...shape]);
-      if (shape.length === 4) return tf.reshape(tf.transpose(tensor, [2, 3, 1, 0]), [-1, WIDTH]);
-      return shape.length === 2 && !name.includes('position') ? tf.transpose(tensor) : tensor;
+      return shape.length === 4 ? tf.reshape(tf.transpose(tensor, [0, 2, 3, 1]), [WIDTH, -1]) : tensor;
     });
   }
   return weights;
@@ -57,7 +56,7 @@ function forward(weights: Weights, pixels: tf.Tensor): { patches: tf.Tensor; emb
   }
   const patches = norm(x, 'post_layernorm');
 
-  const matrices = tf.split(weights['head.attention.in_proj_weight'], 3, 1);
+  const matrices = tf.split(weights['head.attention.in_proj_weight'], 3);
   const biases = tf.split(weights['head.attention.in_proj_bias'], 3);
   const [query, key, value] = [tf.reshape(weights['head.probe'], [1, WIDTH]), patches, patches].map((input, part) =>
     dense(input, matrices[part], biases[part]),
