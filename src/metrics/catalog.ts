@@ -1,6 +1,7 @@
 import { UserError } from '../io/errors';
 import { bleu } from './bleu';
-import { cider, type Documents } from './cider';
+import { cider, ciderBeyondGuide, type Documents } from './cider';
+import { diversity } from './diversity';
 import { meanOf, type Metric } from './metric';
 import { rouge } from './rouge';
 
@@ -17,7 +18,8 @@ interface Entry {
   load(settings: MetricSettings): Metric | Promise<Metric>;
 }
 
-export type MetricName = 'bleu' | 'rouge' | 'cider' | 'meteor' | 'spice' | 'match';
+export type MetricName =
+  'bleu' | 'rouge' | 'cider' | 'meteor' | 'spice' | 'match' | 'cider-beyond' | 'guide' | 'diversity' | 'chair';
 
 /** Metrics that read WordNet or a tagger are imported when asked for, so that the others start at once. */
 export const CATALOG: Record<MetricName, Entry> = {
@@ -37,7 +39,21 @@ export const CATALOG: Record<MetricName, Entry> = {
       aggregate: meanOf('Match'),
     }),
   },
+  'cider-beyond': { needs: ['references', 'guide'], load: ({ documents }) => ciderBeyondGuide(documents) },
+  guide: { needs: ['guide'], load: async () => (await import('./guide-use.js')).guideUse() },
+  diversity: { needs: [], load: diversity },
+  chair: { needs: ['objects'], load: async () => (await import('./chair.js')).chair() },
 };
+
+const LABELS: Record<string, string> = {
+  SPICE: 'SPICE (our parser)',
+  Guide_paraphrased: 'Guide_paraphrased (automatic)',
+};
+
+/** A score's name for a table or a figure, marked where it is not computed as in published tables. */
+export function scoreLabel(name: string): string {
+  return LABELS[name] ?? name;
+}
 
 export const METRIC_NAMES = Object.keys(CATALOG) as MetricName[];
 

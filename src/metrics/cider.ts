@@ -13,10 +13,24 @@ export type Documents = readonly (readonly string[][])[];
  */
 export function cider(documents?: Documents): Metric {
   return {
-    signature: `cider:D,sigma=${SIGMA},df=${documents ? fingerprint(documents) : 'references'}`,
+    signature: `cider:D,sigma=${SIGMA},df=${sourceOf(documents)}`,
     statistics: (items) => scoreAll(items, documents).map((score) => [score]),
     aggregate: meanOf('CIDEr'),
   };
+}
+
+/** CIDEr once every word of the guide is taken out of caption and references: echoing the guide earns nothing. */
+export function ciderBeyondGuide(documents?: Documents): Metric {
+  return {
+    signature: `cider-beyond:D,sigma=${SIGMA},df=${sourceOf(documents)}`,
+    statistics: (items) => scoreAll(items.map(withoutGuide), documents).map((score) => [score]),
+    aggregate: meanOf('CIDEr_beyond'),
+  };
+}
+
+function withoutGuide(item: Item): Item {
+  const rest = (tokens: string[]): string[] => tokens.filter((token) => !item.guide?.includes(token));
+  return { ...item, caption: rest(item.caption), references: item.references.map(rest) };
 }
 
 function scoreAll(items: readonly Item[], documents?: Documents): number[] {
@@ -73,7 +87,8 @@ function norm(ids: number[], weights: Float64Array): number {
   return Math.sqrt(squares);
 }
 
-function fingerprint(documents: Documents): string {
+function sourceOf(documents?: Documents): string {
+  if (!documents) return 'references';
   const hash = createHash('sha256');
   for (const document of documents) hash.update(JSON.stringify(document));
   return `${documents.length}-images-${hash.digest('hex').slice(0, 8)}`;

@@ -30,7 +30,7 @@ export const CONTRACTED_WORDS = new Map(
 const ALPHA = raw`[^\P{L}\u{10000}-\u{10ffff}]`;
 const DIGIT = raw`[^\P{Nd}\u{10000}-\u{10ffff}]`;
 const ALPHANUMERIC = `(?:${ALPHA}|${DIGIT})`;
-const MARK = raw`[\u00ad\u02c2-\u02c5\u02d2-\u02df\u02e5-\u036f\u0483-\u0487\u0591-\u05bd\u064b-\u065e\u0900-\u0903\u093c\u093e-\u094e\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]`;
+const MARK = raw`[\u00ad\u02c2-\u02c5\u02d2-\u02df\u02e5-\u02eb\u02ed\u02ef-\u036f\u0483-\u0487\u0591-\u05bd\u064b-\u065e\u0900-\u0903\u093c\u093e-\u094e\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]`;
 const LETTER = `(?:${ALPHA}|${MARK}|&[aeiouAEIOU](?:acute|grave|uml);)`;
 const SPACE = raw`[ \t\n\u00a0\u2000-\u200a\u3000]`;
 const APOSTROPHE = raw`(?:['’\u0092]|&apos;)`;
@@ -162,10 +162,11 @@ const SYMBOL_RULES = [
   rule(raw`${anyOf('&md; &mdash; &ndash; &nbsp; &quot;')}|["–—―…\u0096\u0097]|\.{3,}|\.(?: \.){2,}`, { rewrite: drop }),
   rule('-+', { rewrite: (hyphens) => (hyphens.length < 5 ? '' : hyphens) }),
   rule(raw`''|'|&apos;|[\x60‘-‟‹›«»\u0091-\u0094]{1,2}`, { rewrite: withPlainQuotes }),
+  rule("'", { before: raw`[A-Za-z]\S` }),
   rule(CLITIC.replace("'", ''), { rewrite: withPlainQuotes }),
   rule(raw`[?!]+|\*+|#+|@+|_+|<<|>>|&#\d+;`),
   rule(
-    raw`${anyOf('&amp; &lt; &gt;')}|[!-/:-@[-\x60{-~\u0080¡-©¬®-´¶-¿×÷†-‣‰-‸※‾-⁂⁄₠₤฿℀-⅏⅓-⅞←-\u2bff、。〒・！-／：-＠［-｀｛-･￠￡￥￦،؛؟।॥]`,
+    raw`${anyOf('&amp; &lt; &gt;')}|[!-/:-@[-\x60{-~\u0080¡-©¬®-´¶-¿×÷†-‣‰-‸※‾-⁂⁄₠₤€฿℀-⅏⅓-⅞←-\u2bff、。〒・！-／：-＠［-｀｛-･￠￡￥￦،؛؟।॥]`,
     { rewrite: respell },
   ),
 ];

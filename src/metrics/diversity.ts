@@ -1,0 +1,32 @@
+import { groupByImage, type Item, type Metric } from './metric';
+import { NgramIndex } from './ngrams';
+
+/**
+ * Div-1 and Div-2 (the paper's section 5.4): the distinct n-grams in a photo's captions over all their n-grams,
+ * averaged over the photos that have any. A row holds the example's share of its photo's value and of its weight.
+ */
+export function diversity(): Metric {
+  return {
+    signature: 'diversity:per-photo',
+    statistics,
+    aggregate: ([unigrams, unigramWeight, bigrams, bigramWeight]) => ({
+      Div_1: unigramWeight === 0 ? 0 : unigrams / unigramWeight,
+      Div_2: bigramWeight === 0 ? 0 : bigrams / bigramWeight,
+    }),
+  };
+}
+
+function statistics(items: readonly Item[]): number[][] {
+  const rows = new Array<number[]>(items.length);
+  for (const group of groupByImage(items.map(({ image }) => image))) {
+    const index = new NgramIndex();
+    const captions = group.map((position) => index.encode(items[position].caption));
+    const share = 1 / group.length;
+    const row = [0, 1].flatMap((order) => {
+      const ids = captions.flatMap((ngrams) => ngrams[order]);
+      return ids.length === 0 ? [0, 0] : [(share * new Set(ids).size) / ids.length, share];
+    });
+    for (const position of group) rows[position] = row;
+  }
+  return rows;
+}
