@@ -86,9 +86,11 @@ export function subtract(first: NamedScores, second: NamedScores): NamedScores {
   return Object.fromEntries(Object.keys(first).map((name) => [name, first[name] - second[name]]));
 }
 
-/** A row per photo: the sum of its examples' rows, then their number. */
+/** A row per photo: the sum of its examples' rows, then their number. Sorted, so that a file's order changes no draw. */
 function sumByPhoto(rows: Rows, images: readonly string[]): Float64Array[] {
-  return groupByImage(images).map((group) => Float64Array.of(...sumRows(group.map((at) => rows[at])), group.length));
+  return groupByImage(images)
+    .sort(([a], [b]) => (images[a] < images[b] ? -1 : 1))
+    .map((group) => Float64Array.of(...sumRows(group.map((at) => rows[at])), group.length));
 }
 
 function scoresOf(total: number[], aggregate: Aggregate): NamedScores {

@@ -17,7 +17,7 @@ import {
 export type { MetricName, ScoredCaption };
 
 /** What pycocoevalcap reports. */
-export const STANDARD_METRICS: readonly MetricName[] = ['bleu', 'rouge', 'cider', 'meteor', 'spice'];
+const STANDARD_METRICS: readonly MetricName[] = ['bleu', 'rouge', 'cider', 'meteor', 'spice'];
 
 export interface ResampleOptions {
   /** Draws for the intervals and the paired test: 1,000 by default; 0 gives no intervals. */
@@ -167,6 +167,8 @@ async function addCosines(items: Item[], captions: readonly ScoredCaption[], opt
 function* warnings(items: Item[], names: MetricName[], { documents }: ScoreOptions): Generator<string> {
   const empty = items.filter(({ caption }) => caption.length === 0).map(({ id }) => id);
   if (empty.length > 0) yield `Empty captions score 0 and stay in the corpus: ${listIds(empty)}.`;
+  const blank = items.filter(({ references }) => references.some((words) => words.length === 0)).map(({ id }) => id);
+  if (blank.length > 0) yield `An empty reference counts as one that nothing matches: ${listIds(blank)}.`;
   const weighsNgrams = names.some((name) => name.startsWith('cider'));
   if (weighsNgrams && !documents && items.every(({ references }) => `${references}` === `${items[0].references}`)) {
     yield (
