@@ -4,6 +4,8 @@ export type Split = (typeof SPLITS)[number];
 export interface Example {
   /** The photo's id within its corpus; its file name where the format has one. */
   image: string;
+  /** The id by which results are scored, where it is not `image`: COCO's `image_id`, Karpathy's `cocoid`. */
+  imageId?: string | number;
   /** Empty only in a corpus that has no references, such as T2-Guiding. */
   caption: string;
   /** The corpus's own guide: a `guide` column, or the first object of a Visual Genome region. */
@@ -33,6 +35,20 @@ export interface ReadReport {
   repaired: Finding[];
   skipped: Finding[];
   warnings: Finding[];
+}
+
+export interface CorpusOptions {
+  /** The folder that holds the photos, if they are not beside the captions. It may be img2dataset's output. */
+  photos?: string;
+  /** The encoding of text that is not Unicode, such as windows-1252. */
+  encoding?: string;
+  /** Decides which photos go to which split, where splits are drawn. */
+  seed?: number;
+  /**
+   * `own`, the default, takes the corpus's splits, and draws them if it has none. `draw` always draws them.
+   * `undrawn` never does, which saves a pass over the file.
+   */
+  splits?: 'own' | 'draw' | 'undrawn';
 }
 
 export interface Corpus {

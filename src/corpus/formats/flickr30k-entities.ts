@@ -1,0 +1,80 @@
+/** Flickr30k Entities (Plummer et al. 2015) as a region-level corpus: each marked phrase that has a box is a caption. */
+import { basename, join } from 'node:path';
+import { XMLParser } from 'fast-xml-parser';
+import { messageOf } from '../../io/errors';
+import { readLines } from '../../io/lines';
+import { listFolder, photosIn } from '../photos';
+import type { Entry, Reader } from '../reader';
+import { record } from '../report';
+import { DEV_AND_TEST, splitCalled } from '../splits';
+import type { CorpusOptions, ReadReport } from '../types';
+import { flickr8kLists, readSplitLists, reportRepeats } from './flickr8k';
+import { listOf, objectOf, textOf } from './values';
+
+const PHRASE = /\[\/EN#(\d+)\/\S+ ([^[\]]*)\]/g;
+
+const xml = new XMLParser({
+  parseTagValue: false,
+  processEntities: false,
+  isArray: (name) => name === 'object' || name === 'name',
+});
+
+/** The coreference chains that have at least one box. One box may serve several chains. */
+async function chainsWithBoxes(path: string): Promise<Set<string>> {
+  let text = '';
+  for await (const line of readLines(path)) text += `${line.text}\n`;
+  const { annotation } = objectOf(xml.parse(text, true));
+  const boxes = listOf(objectOf(annotation).object)
+    .map(objectOf)
+    .filter((object) => 'bndbox' in object);
+  return new Set(boxes.flatMap(({ name }) => listOf(name).map(textOf)));
+}
+
+async function* phrasesOf(
+  folder: string,
+  id: string,
+  report: ReadReport,
+  encoding?: string,
+): AsyncGenerator<{ place: string; caption: string }> {
+  const boxed = await chainsWithBoxes(join(folder, 'Annotations', `${id}.xml`)).catch((error: unknown) => {
+    record(report.warnings, 'the boxes cannot be read', `Annotations/${id}.xml: ${messageOf(error)}`);
+    return new Set<string>();
+  });
+  for await (const { line, text } of readLines(join(folder, 'Sentences', `${id}.txt`), encoding)) {
+    const place = `Sentences/${id}.txt line ${line}`;
+    const phrases = [...text.matchAll(PHRASE)];
+    const broken = text.split('[/EN#').length - 1 - phrases.length;
+    if (broken > 0) record(report.skipped, "the phrase's markup is broken", place, broken);
+    for (const [, chain, caption] of phrases) {
+      if (chain === '0') record(report.skipped, 'the phrase is not visual', place);
+      else if (!boxed.has(chain)) record(report.skipped, 'the phrase has no box', place);
+      else yield { place, caption };
+    }
+  }
+}
+
+/** With Flickr8k at hand, its splits and its names for the photos hold, so that the two corpora can be mixed. */
+export async function flickr30kEntitiesReader(folder: string, options: CorpusOptions): Promise<Reader> {
+  let lists = await flickr8kLists(folder, options);
+  if (lists.splits.size === 0) {
+    lists = await readSplitLists([folder], (name, split) => splitCalled(basename(name, '.txt')) === split);
+  }
+  const listed = new Map([...lists.splits.keys()].map((name) => [name.split(/[_.]/)[0], name]));
+  return {
+    format: 'Flickr30k Entities',
+    heldOut: listed.size > 0 ? undefined : DEV_AND_TEST,
+    photo: photosIn([options.photos ?? folder]),
+    async *entries(report): AsyncGenerator<Entry> {
+      reportRepeats(lists, report);
+      for (const file of await listFolder(join(folder, 'Sentences'))) {
+        if (!file.endsWith('.txt')) continue;
+        const id = basename(file, '.txt');
+        const name = listed.get(id) ?? id;
+        const photo = { image: name === id ? `${id}.jpg` : name, split: lists.splits.get(name) };
+        for await (const { place, caption } of phrasesOf(folder, id, report, options.encoding)) {
+          yield { place, example: { ...photo, caption } };
+        }
+      }
+    },
+  };
+}
