@@ -1,8 +1,12 @@
 import sharp from 'sharp';
 import { messageOf, UserError } from '../io/errors';
+import { cellsUnder, type Box } from './boxes';
 
 /** Above any phone's or camera's photo. */
 const MAX_PIXELS = 268_000_000;
+/** Crops are cut from a copy of at most this size, in which a box of a tenth of the photo still has 224 pixels. */
+const MAX_CROPPED_SIDE = 2240;
+const STRETCH = { fit: 'fill', kernel: 'cubic' } as const;
 
 export interface Pixels {
   /** Upright sRGB, row by row: [height, width, 3]. */
@@ -20,7 +24,7 @@ export async function decodePhoto(photo: Buffer, size: Size | ((upright: Size) =
     const { width, height } = typeof size === 'function' ? size((await image.metadata()).autoOrient) : size;
     const data = await image
       .flatten({ background: 'white' })
-      .resize(width, height, { fit: 'fill', kernel: 'cubic' })
+      .resize(width, height, STRETCH)
       .toColourspace('srgb')
       .raw({ depth: 'uchar' })
       .toBuffer();
@@ -28,4 +32,23 @@ export async function decodePhoto(photo: Buffer, size: Size | ((upright: Size) =
   } catch (error) {
     throw new UserError(`not a readable photo (${messageOf(error).split('\n')[0]})`);
   }
+}
+
+/** Each box of the upright photo, cut out and stretched to `size`. */
+export async function decodeCrops(photo: Buffer, boxes: readonly Box[], size: Size): Promise<Pixels[]> {
+  const whole = await decodePhoto(photo, ({ width, height }) => ({
+    width: Math.min(width, MAX_CROPPED_SIDE),
+    height: Math.min(height, MAX_CROPPED_SIDE),
+  }));
+  const crop = async (box: Box): Promise<Pixels> => {
+    const [left, width] = cellsUnder(box[0], box[2], whole.width);
+    const [top, height] = cellsUnder(box[1], box[3], whole.height);
+    const data = await sharp(whole.data, { raw: { width: whole.width, height: whole.height, channels: 3 } })
+      .extract({ left, top, width, height })
+      .resize(size.width, size.height, STRETCH)
+      .raw()
+      .toBuffer();
+    return { data, ...size };
+  };
+  return Promise.all(boxes.map(crop));
 }

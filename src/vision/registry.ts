@@ -4,8 +4,10 @@ import { UserError } from '../io/errors';
 import { FeatureStore, type StoreIdentity } from '../io/feature-store';
 import { fingerprint } from '../io/fingerprint';
 import { cachePath } from '../io/paths';
+import { detrExtractor } from './detr';
 import type { Extractor } from './extractor';
-import { siglipExtractor } from './siglip-image';
+import { scenesExtractor } from './scenes';
+import { siglipBoxesExtractor, siglipCropsExtractor, siglipExtractor } from './siglip-image';
 
 const extractors = new Map<string, Extractor>();
 
@@ -14,7 +16,7 @@ export function addExtractor(extractor: Extractor): void {
   for (const feature of Object.keys(extractor.gives)) extractors.set(feature, extractor);
 }
 
-[siglipExtractor].forEach(addExtractor);
+[siglipExtractor, detrExtractor(), siglipBoxesExtractor, siglipCropsExtractor, scenesExtractor].forEach(addExtractor);
 
 export function featureNames(): string[] {
   return [...extractors.keys()];

@@ -1,0 +1,71 @@
+/** SigLIP's text half: a text → an embedding in the same space as a photo's. */
+import { readFileSync } from 'node:fs';
+import { setImmediate as yieldToEvents } from 'node:timers/promises';
+import { Tokenizer } from '@huggingface/tokenizers';
+import * as tf from '@tensorflow/tfjs';
+import { hubFile, type HubFile } from '../io/hub';
+import { layersOf, loadWeights, type Weights } from './pretrained';
+import { encode, SIGLIP, SIGLIP_SHAPE } from './siglip';
+
+export const SIGLIP_TEXT_WEIGHTS: HubFile = {
+  ...SIGLIP,
+  file: 'model.safetensors',
+  prefix: 'text_model.',
+  sha256: '9acb307b04715595d6882ff2b964de10211d0c5bbb41841d8d36d827bf13a72f',
+};
+
+export const SIGLIP_TOKENIZER: HubFile = {
+  ...SIGLIP,
+  file: 'tokenizer.json',
+  sha256: 'c6e405cb7c670d56636a9402c81023a55bc6c3c53d89cf02b92f5c5005bfe920',
+};
+
+/** SigLIP was trained on texts filled to 64 tokens with the end token, and attends to that filling too. */
+const [LENGTH, END] = [64, 1];
+const BATCH = 8;
+
+/** A text → its 64 token ids. A longer text is cut. */
+export async function openTokenizer(): Promise<(text: string) => number[]> {
+  const tokenizer = new Tokenizer(JSON.parse(readFileSync(await hubFile(SIGLIP_TOKENIZER), 'utf8')), {});
+  return (text) => {
+    // tokenizer.json removes all ASCII punctuation but these three; Python's SiglipTokenizer removes them as well.
+    const ids: number[] = tokenizer.encode(text.replace(/[/<>]/g, '')).ids.slice(0, LENGTH - 1);
+    return Array.from({ length: LENGTH }, (_, position) => ids[position] ?? END);
+  };
+}
+
+/** Token ids, [batch, 64] → embeddings, [batch, 768], read off the last token. */
+function forward(weights: Weights, ids: number[][]): tf.Tensor {
+  const layers = layersOf(weights, SIGLIP_SHAPE);
+  const words = tf.gather(weights['embeddings.token_embedding.weight'], tf.tensor(ids, undefined, 'int32'));
+  const tokens = tf.add(words, weights['embeddings.position_embedding.weight']);
+  const encoded = encode(layers, tf.reshape(tokens, [-1, SIGLIP_SHAPE.width]), ids.length);
+  const lastRows = ids.map((_, text) => (text + 1) * LENGTH - 1);
+  return layers.linear(layers.norm(tf.gather(encoded, lastRows), 'final_layer_norm'), 'head');
+}
+
+/** Each text's embedding, in order. Texts with the same tokens are embedded once. */
+export async function embedTexts(
+  texts: readonly string[],
+  onProgress?: (done: number, total: number) => void,
+): Promise<Float32Array[]> {
+  if (texts.length === 0) return [];
+  const tokenize = await openTokenizer();
+  const keys = texts.map((text) => tokenize(text).join());
+  const distinct = [...new Set(keys)];
+  const embeddings = new Map<string, Float32Array>();
+  const weights = await loadWeights(SIGLIP_TEXT_WEIGHTS);
+  try {
+    for (let start = 0; start < distinct.length; start += BATCH) {
+      const batch = distinct.slice(start, start + BATCH);
+      const ids = batch.map((key) => key.split(',').map(Number));
+      const rows = tf.tidy(() => forward(weights, ids).arraySync() as number[][]);
+      batch.forEach((key, row) => embeddings.set(key, Float32Array.from(rows[row])));
+      onProgress?.(embeddings.size, distinct.length);
+      await yieldToEvents();
+    }
+  } finally {
+    tf.dispose(weights);
+  }
+  return keys.map((key) => embeddings.get(key) as Float32Array);
+}

@@ -1,0 +1,26 @@
+/** What the two halves of SigLIP (Zhai et al. 2023) have in common: their files, and a 12-layer Transformer. */
+import * as tf from '@tensorflow/tfjs';
+import { gelu } from '../tensor/ops';
+import type { Layers } from './pretrained';
+
+export const SIGLIP = { model: 'google/siglip-base-patch16-224', revision: '7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed' };
+export const SIGLIP_SHAPE = { width: 768, heads: 12, layers: 12, epsilon: 1e-6 };
+
+export function feedForward({ linear }: Layers, x: tf.Tensor, name: string): tf.Tensor {
+  return linear(gelu(linear(x, `${name}.fc1`)), `${name}.fc2`);
+}
+
+/** Tokens as [batch × length, 768], in and out. */
+export function encode(layers: Layers, tokens: tf.Tensor, batch: number): tf.Tensor {
+  const { norm, attend } = layers;
+  let x = tokens;
+  for (let layer = 0; layer < SIGLIP_SHAPE.layers; layer++) {
+    const name = `encoder.layers.${layer}`;
+    x = tf.tidy(() => {
+      const input = norm(x, `${name}.layer_norm1`);
+      const mixed = tf.add(x, attend(input, input, input, `${name}.self_attn`, batch));
+      return tf.add(mixed, feedForward(layers, norm(mixed, `${name}.layer_norm2`), `${name}.mlp`));
+    });
+  }
+  return x;
+}
