@@ -49,8 +49,10 @@ function wordMatches(caption: Word[], reference: Word[]): Match[] {
 /** Each phrase of `source`, paired with each place where `target` paraphrases it. */
 function paraphrasedSpans(source: Word[], target: Word[], paraphrases: Paraphrases): [Span, Span][] {
   const pairs: [Span, Span][] = [];
+  const inTarget = new Set(target.map((word) => word.text));
   for (const { phrase, start, end } of phrasesOf(source.map((word) => word.text))) {
     for (const words of paraphrases.get(phrase) ?? []) {
+      if (!inTarget.has(words[0])) continue;
       for (let at = 0; at + words.length <= target.length; at++) {
         if (!words.every((word, offset) => word === target[at + offset].text)) continue;
         const found = { start: at, end: at + words.length };
