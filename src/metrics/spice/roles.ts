@@ -20,6 +20,7 @@ const commonVerbUses = 20;
 export function lemmaOf(text: string, role: Role): string {
   if (role !== 'noun' && role !== 'verb') return text;
   if (role === 'verb' && timesUsedAs(text, role) > commonVerbUses) return text;
+  if (role === 'noun' && !canBe(text, role)) return text.replace(/(?<=\p{L}{2}[^su])s$/u, ''); // smartphones
   const bases = baseForms(text, role).filter((base) => base !== text);
   return bases.sort((first, second) => timesUsedAs(second, role) - timesUsedAs(first, role))[0] ?? text;
 }
@@ -73,6 +74,7 @@ const roleOfTaggedVerb: Rule = ({ text }, before, after) => {
   if (isParticiple(text)) return undefined;
   if (!canBe(text, 'verb')) return 'noun';
   if (!before || !canBe(text, 'noun') || is(after, 'determiner', 'possessive')) return undefined;
+  if (before.lemma === 'have') return 'noun'; // the bowls have water
   if (is(before, 'and') && !isBeforeNoun && !text.endsWith('s')) return 'noun'; // a toilet and sink
   const lacksAgreement = !text.endsWith('s') && !isPlural(before); // a bathroom sink
   return is(before, 'noun') && (lacksAgreement || isCompound(before, text)) ? 'noun' : undefined;
@@ -83,6 +85,7 @@ const roleOfTaggedNoun: Rule = ({ text }, before, after) => {
   const takesObject = is(after, 'determiner', 'possessive');
   if (before.text === 'to' && takesObject) return 'verb'; // to board a train
   if (text.endsWith('ing') && takesObject && !awaitsNoun(before)) return 'verb'; // while reading a book
+  if (text.endsWith('ing') && is(before, 'subordinator') && !is(after, 'noun')) return 'verb'; // while standing
   const isGerund = text.endsWith('ing') && timesUsedAs(lemmaOf(text, 'verb'), 'verb') > 10 * timesUsedAs(text, 'noun');
   if (isGerund && is(before, 'noun') && !isCompound(before, text)) return 'verb'; // a bird diving
   return undefined;
@@ -91,7 +94,8 @@ const roleOfTaggedNoun: Rule = ({ text }, before, after) => {
 const roleOfTaggedModifier: Rule = ({ text, role }, before, after) => {
   const isAdjective = canBe(text, 'adjective');
   if (role === 'adjective' && !isAdjective && canBe(text, 'noun')) return 'noun';
-  if (is(after, 'noun', 'adjective')) return isAdjective && is(before, 'preposition') ? 'adjective' : undefined;
+  if (is(after, 'noun', 'adjective'))
+    return isAdjective && (awaitsNoun(before) || is(before, 'preposition')) ? 'adjective' : undefined;
   if (before?.role === 'noun' && isCompound(before, text)) return 'noun'; // a traffic light
   const endsPhrase = awaitsNoun(before) && !is(after, 'and', 'verb');
   return endsPhrase && (canBe(text, 'noun') || !isAdjective) ? 'noun' : undefined; // in the wild
