@@ -22,15 +22,21 @@ export const SIGLIP_TOKENIZER: HubFile = {
 
 /** SigLIP was trained on texts filled to 64 tokens with the end token, and attends to that filling too. */
 const [LENGTH, END] = [64, 1];
+/** A character outside the vocabulary is spelled in bytes, whose ids follow those of the three special tokens. */
+const [UNKNOWN, FIRST_BYTE] = [2, 3];
 const BATCH = 8;
+
+export type OnProgress = (done: number, total: number) => void;
 
 /** A text → its 64 token ids. A longer text is cut. */
 export async function openTokenizer(): Promise<(text: string) => number[]> {
   const tokenizer = new Tokenizer(JSON.parse(readFileSync(await hubFile(SIGLIP_TOKENIZER), 'utf8')), {});
   return (text) => {
     // tokenizer.json removes all ASCII punctuation but these three; Python's SiglipTokenizer removes them as well.
-    const ids: number[] = tokenizer.encode(text.replace(/[/<>]/g, '')).ids.slice(0, LENGTH - 1);
-    return Array.from({ length: LENGTH }, (_, position) => ids[position] ?? END);
+    const { ids, tokens } = tokenizer.encode(text.replace(/[/<>]/g, ''));
+    const bytesOf = (token: string): number[] => [...Buffer.from(token)].map((byte) => FIRST_BYTE + byte);
+    const spelled = ids.flatMap((id, index) => (id === UNKNOWN ? bytesOf(tokens[index]) : id)).slice(0, LENGTH - 1);
+    return Array.from({ length: LENGTH }, (_, position) => spelled[position] ?? END);
   };
 }
 
@@ -45,10 +51,7 @@ function forward(weights: Weights, ids: number[][]): tf.Tensor {
 }
 
 /** Each text's embedding, in order. Texts with the same tokens are embedded once. */
-export async function embedTexts(
-  texts: readonly string[],
-  onProgress?: (done: number, total: number) => void,
-): Promise<Float32Array[]> {
+export async function embedTexts(texts: readonly string[], onProgress?: OnProgress): Promise<Float32Array[]> {
   if (texts.length === 0) return [];
   const tokenize = await openTokenizer();
   const keys = texts.map((text) => tokenize(text).join());

@@ -24,3 +24,18 @@ export function encode(layers: Layers, tokens: tf.Tensor, batch: number): tf.Ten
   }
   return x;
 }
+
+export function cosine(first: Float32Array, second: Float32Array): number {
+  let [product, firstSquares, secondSquares] = [0, 0, 0];
+  for (let index = 0; index < first.length; index++) {
+    product += first[index] * second[index];
+    firstSquares += first[index] * first[index];
+    secondSquares += second[index] * second[index];
+  }
+  return product / Math.sqrt(firstSquares * secondSquares);
+}
+
+/** SigLIP's own probability that a text was written for a photo, by the scale and bias that it learned. */
+export function matchProbability(photo: Float32Array, text: Float32Array): number {
+  return 1 / (1 + Math.exp(-(117.33077 * cosine(photo, text) - 12.932437)));
+}
