@@ -18,7 +18,8 @@ interface CaptionFile {
 }
 
 type Key = (row: CaptionRow) => string;
-const COLUMNS = ['id', 'imageId', 'image'] as const;
+/** In order of preference, where only one of two files has an `id`. */
+const COLUMNS = ['imageId', 'image', 'id'] as const;
 
 const idOf: Key = (row) => (row.id ?? row.imageId ?? row.image)!;
 
@@ -98,7 +99,6 @@ function keysFor(candidates: CaptionRow[], references: CaptionRow[]): [Key, Key]
     COLUMNS.filter((column) => has(rows, column)).map((column) => (row) => row[column] ?? idOf(row));
   // One file may call a photo by its number and the other by its file name: take the columns that match most.
   const [{ keys }] = keysOf(references)
-    .reverse()
     .flatMap((referenceKey) => {
       const known = new Set(references.map(referenceKey));
       return keysOf(candidates).map((candidateKey) => ({

@@ -1,0 +1,123 @@
+import { basename } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { file, folder } from './files.fixture';
+import { readSystems } from './join';
+import { withObjects, withPhotos } from './photo-files';
+
+const results = [
+  { image_id: 1, caption: 'a dog' },
+  { image_id: '2', caption: '' },
+];
+const images = [1, 2].map((id) => ({ id, file_name: `${id}.jpg` }));
+const annotations = [
+  { id: 2, image_id: 1, caption: 'a pup' },
+  { id: 1, image_id: 2, caption: 'a café' },
+  { id: 3, image_id: 1, caption: 'a hound' },
+];
+const coco = { images, annotations };
+
+async function read(candidates: unknown, references: unknown, overlap = false) {
+  const [system] = await readSystems([file('candidates', candidates)], {
+    references: file('references', references),
+    overlap,
+  });
+  return system;
+}
+
+describe('formats', () => {
+  const table = 'id,caption\n1,a pup\n2,a café\n1,a hound\n';
+  const karpathy = [['a pup', 'a hound'], ['a café']].map((raws, index) => ({
+    cocoid: index + 1,
+    filename: 'x.jpg',
+    sentences: raws.map((raw) => ({ raw })),
+  }));
+
+  it.each([
+    ['COCO captions', coco],
+    ['indented COCO captions with a byte order mark', `\ufeff${JSON.stringify(coco, null, 1)}`],
+    ['a list of annotations', annotations],
+    ["Karpathy's splits", { images: karpathy }],
+    ['a token file', '1#0\ta pup\r\n1#1\ta hound\r\n\r\n2#0\ta café'],
+    ['CSV', table],
+    ['CSV from a spreadsheet', Buffer.from(`\ufeffMy references\r\n${table.replaceAll(',', ';')};\r\n`, 'utf16le')],
+    ['JSON Lines', '{"id":1,"caption":["a pup","a hound"]}\n{"id":"2","caption":"a café"}'],
+  ])('reads references from %s', async (_, references) => {
+    expect(await read(results, references)).toMatchObject([
+      { id: '1', caption: 'a dog', references: ['a pup', 'a hound'] },
+      { id: '2', caption: '', references: ['a café'] },
+    ]);
+  });
+
+  it.each([
+    ['', /candidates: the file is empty/],
+    [[], /candidates: no captions found/],
+    ['id,words\n1,a dog', /candidates line 1: no "caption" column \(found: id, words\)/],
+    ['id,caption\n1,a dog\n,a cat', /candidates line 3: the caption has no id/],
+    [[results[0], { image_id: 2 }], /candidates entry 2: no "caption"/],
+    [[{ image_id: 1, caption: 7 }], /entry 1: the caption must be text/],
+    ['[{"image_id":12345678901234567890,"caption":"a"}]', /entry 1: "image_id" must be text or a whole number/],
+    ['[{"image_id":1,"capt', /cut short/],
+    ['a.jpg#0\ta dog\na cat', /line 2: expected "photo.jpg#0"/],
+    [[...results, { image_id: '1', caption: 'again' }], /duplicate id 1 \(entry 1, entry 3\)/],
+  ])('names the fault in %j', async (candidates, message) => {
+    await expect(read(candidates, coco)).rejects.toThrow(message);
+  });
+});
+
+describe('joining', () => {
+  it('finds a COCO photo by its file name', async () => {
+    expect(await read('image,caption\n2.jpg,x\n1.jpg,y', coco)).toMatchObject([
+      { id: '2.jpg', references: ['a café'] },
+      { id: '1.jpg', references: ['a pup', 'a hound'] },
+    ]);
+  });
+
+  it('joins on photo and guide when both files have guides, else on the photo', async () => {
+    const candidates = 'image,guide,caption\na.jpg,dog,x\na.jpg,lawn,y';
+    expect(await read(candidates, 'image,guide,caption\na.jpg,lawn,a lawn\na.jpg,dog,a dog')).toEqual([
+      { id: 'a.jpg#dog', image: 'a.jpg', guide: 'dog', caption: 'x', references: ['a dog'] },
+      { id: 'a.jpg#lawn', image: 'a.jpg', guide: 'lawn', caption: 'y', references: ['a lawn'] },
+    ]);
+    expect((await read(candidates, 'a.jpg#0\tboth')).map(({ references }) => references)).toEqual([['both'], ['both']]);
+  });
+
+  it('takes photo and guide from the references when the candidates have only an id', async () => {
+    expect(await read('id,caption\n7,x', 'id,image,guide,caption\n7,a.jpg,dog,a dog')).toMatchObject([
+      { id: '7', image: 'a.jpg', guide: 'dog' },
+    ]);
+  });
+
+  it('lists the ids on each side only, and scores the overlap only when asked', async () => {
+    const candidates = [results[0], { image_id: 9, caption: 'x' }];
+    await expect(read(candidates, coco)).rejects.toThrow(
+      /not in .*references: 9\n.*not in .*candidates: 2\n.*--overlap/,
+    );
+    expect(await read(candidates, coco, true)).toMatchObject([{ id: '1' }]);
+    await expect(read(candidates.slice(1), coco, true)).rejects.toThrow(/share no id/);
+  });
+
+  it('keeps only what both systems have', async () => {
+    const paths = [file('first', results), file('second', results.slice(1))];
+    await expect(readSystems(paths)).rejects.toThrow(/first but not in the other system: 1/);
+    expect(await readSystems(paths, { overlap: true })).toMatchObject([[{ id: '2' }], [{ id: '2' }]]);
+  });
+});
+
+describe('photos', () => {
+  const named = (...ids: string[]) => ids.map((id) => ({ id, caption: '', references: [] }));
+
+  it('are found by file name, by its stem, or by COCO number', () => {
+    const names = ['a b.png', 'c.JPG', 'COCO_val2014_000000000042.jpg'];
+    for (const name of names) file(name, '');
+    expect(withPhotos(named('a b.png', 'c', '42'), folder).map(({ photo }) => basename(photo!))).toEqual(names);
+    expect(() => withPhotos(named('c', 'd', '43'), folder)).toThrow(/has no photo for: d, 43/);
+  });
+
+  it('get their classes from COCO instances', async () => {
+    const categories = [{ id: 18, name: 'dog' }];
+    const instances = file('instances', { images, annotations: [{ image_id: 1, category_id: 18 }], categories });
+    expect(await withObjects(named('1.jpg', '2'), instances)).toMatchObject([{ objects: ['dog'] }, { objects: [] }]);
+    await expect(withObjects(named('3'), instances)).rejects.toThrow(/lists no photo for: 3/);
+    await expect(withObjects(named('1'), file('captions', coco))).rejects.toThrow(/no "categories"/);
+  });
+});
