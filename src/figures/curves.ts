@@ -1,0 +1,58 @@
+import type { Data } from 'plotly.js';
+import { escapeLabel } from './html';
+import { axisOf, colourOf, type Figure, layoutOf } from './plots';
+
+export interface CurvePoint {
+  step: number;
+  loss: number;
+  devCider?: number;
+}
+
+/** A long run is averaged down to this many points, which keeps a redraw quick and a notebook small. */
+const MAX_POINTS = 150;
+
+/** Training loss and, once any run has one, dev CIDEr beside it. A run has one colour in both. */
+export function curvesFigure(runs: Readonly<Record<string, readonly CurvePoint[]>>, title = 'Learning curves'): Figure {
+  const data = Object.entries(runs).flatMap(([run, points], index): Data[] => {
+    const name = escapeLabel(run);
+    const style = { type: 'scatter', name, legendgroup: name, line: { color: colourOf(index) } } as const;
+    const losses = averaged(points);
+    const scored = points.filter(({ devCider }) => devCider !== undefined);
+    const loss: Data = {
+      ...style,
+      mode: 'lines',
+      x: losses.map(({ step }) => step),
+      y: losses.map(({ loss }) => loss),
+    };
+    const cider: Data = {
+      ...style,
+      mode: 'lines+markers',
+      x: scored.map(({ step }) => step),
+      y: scored.map(({ devCider }) => devCider ?? null),
+      xaxis: 'x2',
+      yaxis: 'y2',
+      showlegend: false,
+    };
+    return scored.length > 0 ? [loss, cider] : [loss];
+  });
+  const layout = layoutOf({ title, x: 'step', y: 'training loss (nats a subtoken)' });
+  if (data.length === Object.keys(runs).length) return { data, layout };
+  return {
+    data,
+    layout: {
+      ...layout,
+      xaxis: { ...layout.xaxis, domain: [0, 0.45] },
+      xaxis2: { ...axisOf('step'), domain: [0.55, 1], anchor: 'y2' },
+      yaxis2: { ...axisOf('dev CIDEr'), anchor: 'x2', rangemode: 'tozero' },
+    },
+  };
+}
+
+function averaged(points: readonly CurvePoint[]): CurvePoint[] {
+  const width = Math.max(1, Math.ceil(points.length / MAX_POINTS));
+  return Array.from({ length: Math.ceil(points.length / width) }, (_, index) => {
+    const bucket = points.slice(index * width, (index + 1) * width);
+    const mean = bucket.reduce((sum, { loss }) => sum + loss, 0) / bucket.length;
+    return { step: bucket[bucket.length - 1].step, loss: Number(mean.toPrecision(4)) };
+  });
+}

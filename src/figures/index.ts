@@ -1,0 +1,17 @@
+/** Tables and figures for notebooks. An entry point of its own, since it needs danfo and tslab. */
+export { type CurvePoint, curvesFigure } from './curves';
+export { type LiveCurves, liveCurves, showFigure, showGallery, showTable } from './display';
+export type { GalleryItem } from './gallery';
+export { interruptSignal, type NotebookStudy, notebookStudy } from './notebook';
+export {
+  type Axes,
+  type Bar,
+  barFigure,
+  type Figure,
+  type Interval,
+  type Level,
+  lineFigure,
+  scatterFigure,
+  type Series,
+} from './plots';
+export { type TableOptions, toFrame } from './tables';

@@ -1,0 +1,168 @@
+/** Figures as plain plotly data. Nothing here draws: JupyterLab, the report or Chromium does. */
+import type { Data, Layout, LayoutAxis, PlotData } from 'plotly.js';
+import { escapeLabel } from './html';
+
+export const PLOTLY_MIME = 'application/vnd.plotly.v1+json';
+
+export interface Figure {
+  data: Data[];
+  layout: Partial<Layout>;
+}
+
+/** A figure's title and the labels of its axes. */
+export interface Axes {
+  title: string;
+  x: string;
+  y: string;
+  logX?: boolean;
+  logY?: boolean;
+}
+
+export type Interval = readonly [low: number, high: number];
+
+export interface Series {
+  name: string;
+  x: readonly number[];
+  y: readonly number[];
+  /** An interval around each y. */
+  intervals?: readonly Interval[];
+  /** Shown when the pointer is on a point. */
+  labels?: readonly string[];
+  dashed?: boolean;
+}
+
+/** A level line across the figure, such as the paper's value. */
+export interface Level {
+  name: string;
+  y: number;
+}
+
+export interface Bar {
+  label: string;
+  value: number;
+  /** Bars of one group share a colour; bars of one label stand side by side. */
+  group?: string;
+  interval?: Interval;
+  /** The paper's value, drawn as a diamond over the bar. */
+  paper?: number;
+}
+
+/** Okabe and Ito's palette for colour-blind readers, with its yellow, which is faint on white, last. */
+const PALETTE = ['#0072B2', '#E69F00', '#009E73', '#CC79A7', '#56B4E9', '#D55E00', '#000000', '#F0E442'];
+const SYMBOLS = ['circle', 'square', 'triangle-up', 'cross', 'x', 'star', 'triangle-down'];
+/** Past this many points, markers hide a line. */
+const MAX_MARKED_POINTS = 25;
+
+export function colourOf(index: number): string {
+  return PALETTE[index % PALETTE.length];
+}
+
+export function lineFigure(series: readonly Series[], axes: Axes, levels: readonly Level[] = []): Figure {
+  const lines = series.map((one, index): Data => ({
+    ...traceOf(one, index),
+    mode: one.x.length > MAX_MARKED_POINTS ? 'lines' : 'lines+markers',
+  }));
+  return { data: [...lines, ...levelTraces(levels, series)], layout: layoutOf(axes) };
+}
+
+export function scatterFigure(series: readonly Series[], axes: Axes, levels: readonly Level[] = []): Figure {
+  const points = series.map((one, index): Data => ({ ...traceOf(one, index), mode: 'markers' }));
+  return { data: [...points, ...levelTraces(levels, series)], layout: layoutOf(axes) };
+}
+
+export function barFigure(bars: readonly Bar[], axes: Axes): Figure {
+  const groups = [...new Set(bars.map(({ group }) => group))];
+  const firstWithPaper = groups.find((group) => bars.some((bar) => bar.group === group && bar.paper !== undefined));
+  const data = groups.flatMap((group, index) => {
+    const own = bars.filter((bar) => bar.group === group);
+    const values = own.map(({ value }) => value);
+    const place = { x: own.map(({ label }) => escapeLabel(label)), offsetgroup: String(index) };
+    const ours: Data = {
+      ...place,
+      type: 'bar',
+      name: escapeLabel(group ?? 'ours'),
+      y: values,
+      marker: { color: colourOf(index) },
+      ...errorBars(
+        values,
+        own.map(({ interval }) => interval),
+        '#333',
+      ),
+    };
+    const paper: Data = {
+      ...place,
+      type: 'scatter',
+      mode: 'markers',
+      name: 'paper',
+      legendgroup: 'paper',
+      legendrank: 2000,
+      showlegend: group === firstWithPaper,
+      y: own.map((bar) => bar.paper ?? null),
+      marker: { symbol: 'diamond', size: 11, color: 'black', line: { color: 'white', width: 1 } },
+    };
+    return own.some((bar) => bar.paper !== undefined) ? [ours, paper] : [ours];
+  });
+  const layout = layoutOf(axes);
+  const categoryarray = [...new Set(bars.map(({ label }) => escapeLabel(label)))];
+  const xaxis = { ...layout.xaxis, type: 'category', categoryarray } as const;
+  const sideBySide = { barmode: 'group', scattermode: 'group' } as const;
+  return { data, layout: { ...layout, ...sideBySide, xaxis, showlegend: data.length > 1 } };
+}
+
+export function layoutOf({ title, x, y, logX, logY }: Axes): Partial<Layout> {
+  return {
+    title: { text: escapeLabel(title), font: { size: 16 } },
+    xaxis: axisOf(x, logX),
+    yaxis: axisOf(y, logY),
+    height: 400,
+    margin: { t: 60, r: 20, b: 60, l: 70 },
+    showlegend: true,
+    paper_bgcolor: 'white',
+    plot_bgcolor: 'white',
+  };
+}
+
+export function axisOf(label: string, log = false): Partial<LayoutAxis> {
+  const title = { text: escapeLabel(label), standoff: 10 };
+  return { title, type: log ? 'log' : 'linear', automargin: true, gridcolor: '#e8e8e8', zerolinecolor: '#bbb' };
+}
+
+function traceOf({ name, x, y, intervals = [], labels, dashed }: Series, index: number): Partial<PlotData> {
+  const color = colourOf(index);
+  return {
+    type: 'scatter',
+    name: escapeLabel(name),
+    x: [...x],
+    y: [...y],
+    hovertext: labels?.map(escapeLabel),
+    line: { color, dash: dashed ? 'dash' : 'solid' },
+    marker: { color, size: 7, symbol: SYMBOLS[index % SYMBOLS.length] },
+    ...errorBars(y, intervals, color),
+  };
+}
+
+/** Plotly wants each end as a distance from the value, and leaves out a bar whose distance is not a number. */
+function errorBars(
+  values: readonly number[],
+  intervals: readonly (Interval | undefined)[],
+  color: string,
+): Partial<PlotData> {
+  if (!intervals.some(Boolean)) return {};
+  const array = values.map((value, at) => (intervals[at]?.[1] ?? NaN) - value);
+  const arrayminus = values.map((value, at) => value - (intervals[at]?.[0] ?? NaN));
+  return { error_y: { type: 'data', symmetric: false, array, arrayminus, color, thickness: 1.2 } };
+}
+
+function levelTraces(levels: readonly Level[], series: readonly Series[]): Data[] {
+  const xs = series.flatMap(({ x }) => x);
+  const span = [xs.reduce((a, b) => Math.min(a, b), Infinity), xs.reduce((a, b) => Math.max(a, b), -Infinity)];
+  const dashes = ['dash', 'dot', 'dashdot', 'longdash'] as const;
+  return levels.map(({ name, y }, index) => ({
+    type: 'scatter',
+    mode: 'lines',
+    name: escapeLabel(name),
+    x: span,
+    y: [y, y],
+    line: { color: '#555', width: 1.5, dash: dashes[index % dashes.length] },
+  }));
+}

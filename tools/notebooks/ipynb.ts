@@ -1,0 +1,55 @@
+/** The parts of nbformat 4 that the runner reads and writes. */
+import { readFileSync } from 'node:fs';
+import writeFileAtomic from 'write-file-atomic';
+import { messageOf, UserError } from '../../src/io/errors';
+
+/** nbformat stores text whole, or as a list of lines. */
+export type Text = string | string[];
+
+export interface StreamOutput {
+  output_type: 'stream';
+  name: string;
+  text: Text;
+}
+
+export interface DisplayOutput {
+  output_type: 'display_data';
+  data: Record<string, unknown>;
+  metadata: object;
+}
+
+export type Output = StreamOutput | DisplayOutput;
+
+export interface Cell {
+  cell_type: 'code' | 'markdown' | 'raw';
+  source: Text;
+  metadata?: { tags?: string[] };
+  execution_count?: number | null;
+  outputs?: Output[];
+}
+
+export interface Notebook {
+  cells: Cell[];
+}
+
+export function textOf(text: Text): string {
+  return Array.isArray(text) ? text.join('') : text;
+}
+
+export function isSolution(cell: Cell): boolean {
+  return cell.metadata?.tags?.includes('solution') ?? false;
+}
+
+export function readNotebook(path: string): Notebook {
+  try {
+    const notebook = JSON.parse(new TextDecoder().decode(readFileSync(path))) as Notebook;
+    if (!Array.isArray(notebook.cells)) throw new Error('it has no "cells"');
+    return notebook;
+  } catch (error) {
+    throw new UserError(`${path} is not a readable notebook: ${messageOf(error)}`);
+  }
+}
+
+export function writeNotebook(path: string, notebook: Notebook): void {
+  writeFileAtomic.sync(path, `${JSON.stringify(notebook, null, 1)}\n`);
+}

@@ -1,0 +1,56 @@
+/** Static pictures of plotly figures, for viewers that run no scripts, such as GitHub and nbviewer. */
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { type Browser, chromium, type LaunchOptions } from 'playwright-core';
+import { type Figure, PLOTLY_MIME } from '../../src/figures/plots';
+import type { DisplayOutput, Notebook } from './ipynb';
+
+export const PLOTLY_SCRIPT = require.resolve('plotly.js/dist/plotly.min.js');
+const WIDTH = 860;
+
+declare const Plotly: typeof import('plotly.js');
+
+/** Adds a PNG to each plotly output. Resolves to false if that takes a browser and none starts. */
+export async function addPictures(notebook: Notebook): Promise<boolean> {
+  const figures = notebook.cells
+    .flatMap(({ outputs = [] }) => outputs)
+    .filter((output): output is DisplayOutput => output.output_type === 'display_data' && PLOTLY_MIME in output.data);
+  if (figures.length === 0) return true;
+  const browser = await launchChromium();
+  if (!browser) return false;
+  try {
+    const page = await browser.newPage();
+    await page.addScriptTag({ path: PLOTLY_SCRIPT });
+    for (const { data } of figures) {
+      const url = await page.evaluate(
+        ({ json, width }) => {
+          const figure = JSON.parse(json) as Figure;
+          return Plotly.toImage(figure, { format: 'png', width, height: figure.layout?.height ?? 450 });
+        },
+        { json: JSON.stringify(data[PLOTLY_MIME]), width: WIDTH },
+      );
+      data['image/png'] = url.slice(url.indexOf(',') + 1);
+    }
+    return true;
+  } finally {
+    await browser.close();
+  }
+}
+
+async function launchChromium(): Promise<Browser | undefined> {
+  for (const options of candidates()) {
+    const browser = await chromium.launch(options).catch(() => undefined);
+    if (browser) return browser;
+  }
+  return undefined;
+}
+
+/** The browser that the user names; else Chromium on the PATH, Playwright's own, Chrome or Edge. */
+function candidates(): LaunchOptions[] {
+  const { GUIDED_CAPTIONING_CHROMIUM, PATH = '' } = process.env;
+  if (GUIDED_CAPTIONING_CHROMIUM) return [{ executablePath: GUIDED_CAPTIONING_CHROMIUM }];
+  const onPath = PATH.split(delimiter)
+    .flatMap((folder) => [join(folder, 'chromium'), join(folder, 'chromium-browser')])
+    .filter((path) => existsSync(path));
+  return [...onPath.map((executablePath) => ({ executablePath })), {}, { channel: 'chrome' }, { channel: 'msedge' }];
+}

@@ -1,0 +1,103 @@
+import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import writeFileAtomic from 'write-file-atomic';
+import { messageOf, UserError } from '../../src/io/errors';
+import { packagePath } from '../../src/io/paths';
+import { isSolution, type Notebook, type Output, readNotebook, textOf, writeNotebook } from './ipynb';
+import { Kernel } from './kernel';
+import { addPictures } from './pictures';
+import { type Executed, reportHtml } from './report';
+
+export interface RunOptions {
+  /** These two override what the first cell picks. */
+  study?: string;
+  data?: string;
+  /** The folder for the report and the executed copies. */
+  out: string;
+  /** Also save each notebook that succeeds over its own file. */
+  write?: boolean;
+  /** False leaves the cells tagged `solution` unrun. */
+  solutions?: boolean;
+}
+
+/** The files that `names` mean: each is a path, or part of a name in `notebooks/`. No name means all of them. */
+export function findNotebooks(names: readonly string[]): string[] {
+  const all = readdirSync(packagePath('notebooks'))
+    .filter((file) => file.endsWith('.ipynb'))
+    .sort();
+  const paths = (names.length > 0 ? names : ['']).flatMap((name) => {
+    if (name.endsWith('.ipynb') && existsSync(name)) return [resolve(name)];
+    const matches = all.filter((file) => file.includes(name));
+    if (matches.length === 0) throw new UserError(`No notebook matches "${name}" (found: ${all.join(', ')}).`);
+    return matches.map((file) => packagePath('notebooks', file));
+  });
+  return [...new Set(paths)];
+}
+
+/** Runs each notebook on a fresh kernel, and resolves to the report's path. A failure does not stop the others. */
+export async function runNotebooks(paths: readonly string[], options: RunOptions): Promise<string> {
+  const notebooks = paths.map((path) => ({ path, notebook: readNotebook(path) }));
+  if (paths.some((path) => dirname(path) === resolve(options.out))) {
+    throw new UserError(`The executed copies would replace the notebooks in ${options.out}. Pass another --out.`);
+  }
+  mkdirSync(options.out, { recursive: true });
+  const executed: Executed[] = [];
+  for (const { path, notebook } of notebooks) {
+    const started = performance.now();
+    const failure = await runCells(path, notebook, options);
+    if (!(await addPictures(notebook))) {
+      console.error(
+        `${basename(path)}: its figures get no static picture, as no Chromium started. GUIDED_CAPTIONING_CHROMIUM names one.`,
+      );
+    }
+    writeNotebook(join(options.out, basename(path)), notebook);
+    if (options.write && !failure) writeNotebook(path, notebook);
+    executed.push({ name: basename(path, '.ipynb'), notebook, seconds: (performance.now() - started) / 1000, failure });
+  }
+  const report = resolve(options.out, 'index.html');
+  writeFileAtomic.sync(report, reportHtml(executed));
+  const failures = executed.flatMap(({ failure }) => failure ?? []);
+  if (failures.length > 0) throw new UserError(`${failures.join('\n\n')}\n\nWhat did run is in ${report}.`);
+  return report;
+}
+
+/** Fills in the outputs up to the first cell that fails, and resolves to that failure. */
+async function runCells(path: string, notebook: Notebook, options: RunOptions): Promise<string | undefined> {
+  const code = notebook.cells.filter((cell) => cell.cell_type === 'code');
+  for (const cell of code) Object.assign(cell, { execution_count: null, outputs: [] });
+  const cells = code.filter((cell) => options.solutions !== false || !isSolution(cell));
+  const { study, data } = options;
+  // The kernel works in the notebook's folder, where a relative path would mean something else.
+  const kernel = await Kernel.start(dirname(path), {
+    ...(study && { GUIDED_CAPTIONING_STUDY: /[./\\]/.test(study) ? resolve(study) : study }),
+    ...(data && { GUIDED_CAPTIONING_DATA: resolve(data) }),
+  });
+  try {
+    for (const [index, cell] of cells.entries()) {
+      const place = `${basename(path)}, code cell ${index + 1} of ${cells.length}`;
+      console.error(place);
+      const { ok, outputs } = await kernel
+        .execute(
+          textOf(cell.source),
+          ({ content }) => content.name === 'stderr' && process.stderr.write(content.text ?? ''),
+        )
+        .catch((error) => ({
+          ok: false,
+          outputs: [{ output_type: 'stream', name: 'stderr', text: messageOf(error) }] as Output[],
+        }));
+      Object.assign(cell, { execution_count: index + 1, outputs });
+      if (!ok) return `${place} failed:\n${lastError(outputs)}`;
+    }
+    return undefined;
+  } finally {
+    kernel.close();
+  }
+}
+
+function lastError(outputs: readonly Output[]): string {
+  const errors = outputs.flatMap((output) =>
+    output.output_type === 'stream' && output.name === 'stderr' ? [textOf(output.text)] : [],
+  );
+  return stripVTControlCharacters(errors.at(-1) ?? '').trimEnd();
+}
