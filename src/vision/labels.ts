@@ -1,6 +1,8 @@
 import type { Label } from '../corpus/types';
 import { UserError } from '../io/errors';
 import type { Features } from './extractor';
+import { detrLabeller, siglipLabeller } from './labellers';
+import { scenesDetector, scenesLabeller } from './scenes';
 
 /** Turns a photo's stored features into labels, from which guides are drawn. */
 export interface Labeller {
@@ -19,6 +21,8 @@ const labellers = new Map<string, Labeller>();
 export function registerLabeller(labeller: Labeller): void {
   labellers.set(labeller.name, labeller);
 }
+
+[detrLabeller(), siglipLabeller(), scenesDetector, scenesLabeller].forEach(registerLabeller);
 
 export function labellerNamed(name: string): Labeller {
   const labeller = labellers.get(name);

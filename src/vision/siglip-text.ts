@@ -1,7 +1,6 @@
 /** SigLIP's text half: a text → an embedding in the same space as a photo's. */
 import { readFileSync } from 'node:fs';
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
-import { Tokenizer } from '@huggingface/tokenizers';
 import * as tf from '@tensorflow/tfjs';
 import { hubFile, type HubFile } from '../io/hub';
 import { layersOf, loadWeights, type Weights } from './pretrained';
@@ -30,7 +29,11 @@ export type OnProgress = (done: number, total: number) => void;
 
 /** A text → its 64 token ids. A longer text is cut. */
 export async function openTokenizer(): Promise<(text: string) => number[]> {
-  const tokenizer = new Tokenizer(JSON.parse(readFileSync(await hubFile(SIGLIP_TOKENIZER), 'utf8')), {});
+  const { Tokenizer } = await import('@huggingface/tokenizers');
+  const tokenizer: { encode(text: string): { ids: number[]; tokens: string[] } } = new Tokenizer(
+    JSON.parse(readFileSync(await hubFile(SIGLIP_TOKENIZER), 'utf8')),
+    {},
+  );
   return (text) => {
     // tokenizer.json removes all ASCII punctuation but these three; Python's SiglipTokenizer removes them as well.
     const { ids, tokens } = tokenizer.encode(text.replace(/[/<>]/g, ''));

@@ -1,0 +1,75 @@
+/** The labels that the SigLIP labeller chooses from, each with the embedding of its text. */
+import { existsSync } from 'node:fs';
+import type { Label } from '../corpus/types';
+import { UserError } from '../io/errors';
+import { fingerprint } from '../io/fingerprint';
+import { toFloat16 } from '../io/float16';
+import { readLines } from '../io/lines';
+import { cachePath, packagePath } from '../io/paths';
+import { openSafetensors, readTensor, writeSafetensors } from '../io/safetensors';
+import { hasColumns, readTable } from '../io/tables';
+import { SIGLIP, SIGLIP_SHAPE } from './siglip';
+import { embedTexts, type OnProgress } from './siglip-text';
+
+export type ListedLabel = Omit<Label, 'confidence'>;
+export type EmbeddedLabel = ListedLabel & { embedding: Float32Array };
+
+export const SHIPPED_LABELS = packagePath('data', 'labels', 'labels.safetensors');
+
+const FORMAT = 'guided-captioning/labels@1';
+const PROMPT = 'a photo of';
+const KINDS = ['object', 'concept', 'action'] as const;
+const { width: WIDTH } = SIGLIP_SHAPE;
+
+export function readEmbeddedLabels(path: string): EmbeddedLabel[] {
+  const file = openSafetensors(path);
+  if (file.metadata.format !== FORMAT) throw new UserError(`${path} is not a label list in the format ${FORMAT}.`);
+  const { values } = readTensor(file, 'embeddings');
+  const labels = JSON.parse(file.metadata.labels) as ListedLabel[];
+  return labels.map((label, row) => ({ ...label, embedding: values.subarray(row * WIDTH, (row + 1) * WIDTH) }));
+}
+
+/** Writes the labels with their embeddings, in float16. Those that the shipped list has are not embedded again. */
+export async function writeEmbeddedLabels(path: string, labels: ListedLabel[], onProgress?: OnProgress): Promise<void> {
+  const shipped = existsSync(SHIPPED_LABELS) ? readEmbeddedLabels(SHIPPED_LABELS) : [];
+  const known = new Map(shipped.map(({ label, embedding }) => [label, embedding]));
+  const unknown = labels.map(({ label }) => label).filter((label) => !known.has(label));
+  const prompts = unknown.map((label) => `${PROMPT} ${label}`);
+  (await embedTexts(prompts, onProgress)).forEach((embedding, index) => known.set(unknown[index], embedding));
+
+  const values = new Uint16Array(labels.length * WIDTH);
+  labels.forEach(({ label }, row) => values.set(toFloat16(known.get(label) as Float32Array), row * WIDTH));
+  const metadata = { format: FORMAT, ...SIGLIP, prompt: PROMPT, labels: JSON.stringify(labels) };
+  await writeSafetensors(path, { embeddings: { shape: [labels.length, WIDTH], values } }, metadata);
+}
+
+async function* listedRows(
+  path: string,
+  encoding?: string,
+): AsyncIterable<{ line: number; label: string; kind: string }> {
+  const table = { columns: ['label'], optional: ['kind'], encoding } as const;
+  if (!/\.txt$/i.test(path) || (await hasColumns(path, table))) {
+    for await (const { line, cells } of readTable(path, table)) yield { line, ...cells };
+  } else {
+    for await (const { line, text } of readLines(path, encoding)) yield { line, label: text.trim(), kind: '' };
+  }
+}
+
+/** A table with a `label` column and perhaps a `kind` column, or a .txt file with a label on each line. */
+export async function readLabelList(path: string, encoding?: string): Promise<ListedLabel[]> {
+  const labels = new Map<string, ListedLabel>();
+  for await (const { line, label, kind: cell } of listedRows(path, encoding)) {
+    const kind = KINDS.find((kind) => kind === cell.toLowerCase());
+    if (cell && !kind) throw new UserError(`${path} line ${line}: the kind "${cell}" is none of ${KINDS.join(', ')}.`);
+    if (label && !labels.has(label.toLowerCase())) labels.set(label.toLowerCase(), kind ? { label, kind } : { label });
+  }
+  if (labels.size === 0) throw new UserError(`${path}: the file holds no labels.`);
+  return [...labels.values()];
+}
+
+/** Embeds a user's list on first use, and keeps it in the cache. */
+export async function embedLabels(labels: ListedLabel[], onProgress?: OnProgress): Promise<EmbeddedLabel[]> {
+  const path = cachePath('labels', `${fingerprint([FORMAT, SIGLIP, PROMPT, labels])}.safetensors`);
+  if (!existsSync(path)) await writeEmbeddedLabels(path, labels, onProgress);
+  return readEmbeddedLabels(path);
+}
