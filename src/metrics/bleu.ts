@@ -7,11 +7,15 @@ const DENOMINATOR_FLOOR = 1e-9;
 
 /** BLEU-1 to BLEU-4 (Papineni et al. 2002). A row: reference length, n-grams by order, matched n-grams by order. */
 export function bleu(): Metric {
-  return { signature: 'bleu:closest-length', statistics: (items) => items.map(countMatches), aggregate };
+  return { signature: 'bleu:closest-length', statistics, aggregate };
 }
 
-function countMatches(item: Item): number[] {
+function statistics(items: readonly Item[]): number[][] {
   const index = new NgramIndex();
+  return items.map((item) => countMatches(item, index));
+}
+
+function countMatches(item: Item, index: NgramIndex): number[] {
   const caption = index.encode(item.caption);
   const references = item.references.map((reference) => index.encode(reference));
   const matched = caption.map((ids, order) => {

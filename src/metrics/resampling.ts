@@ -19,12 +19,16 @@ export function bootstrapIntervals(
   aggregate: Aggregate,
   { resamples, seed }: Resampling,
 ): Record<string, Interval> {
-  const photos = sumByPhoto(rows, images);
+  const columns = columnsByPhoto(rows, images);
+  const timesDrawn = new Float64Array(columns[0].length);
   const random = seeded(seed, 'bootstrap');
   const draws = Array.from({ length: resamples }, () => {
-    const total = new Array<number>(photos[0].length).fill(0);
-    for (let draw = 0; draw < photos.length; draw++) add(total, photos[Math.floor(random() * photos.length)]);
-    return scoresOf(total, aggregate);
+    timesDrawn.fill(0);
+    for (let draw = 0; draw < timesDrawn.length; draw++) timesDrawn[(random() * timesDrawn.length) | 0]++;
+    return scoresOf(
+      columns.map((column) => dot(column, timesDrawn)),
+      aggregate,
+    );
   });
   return Object.fromEntries(
     Object.keys(draws[0]).map((name) => {
@@ -60,15 +64,16 @@ export function randomizationTest(
   aggregate: Aggregate,
   { resamples, seed }: Resampling,
 ): NamedScores {
-  const [firstPhotos, secondPhotos] = [sumByPhoto(first, images), sumByPhoto(second, images)];
-  const differenceAfter = (swapped: () => boolean): NamedScores => {
-    const totals = [0, 1].map(() => new Array<number>(firstPhotos[0].length).fill(0));
-    for (let photo = 0; photo < firstPhotos.length; photo++) {
-      const side = swapped() ? 1 : 0;
-      add(totals[side], firstPhotos[photo]);
-      add(totals[1 - side], secondPhotos[photo]);
-    }
-    return subtract(scoresOf(totals[0], aggregate), scoresOf(totals[1], aggregate));
+  const [firstColumns, secondColumns] = [columnsByPhoto(first, images), columnsByPhoto(second, images)];
+  const differenceAfter = (isSwapped: () => boolean): NamedScores => {
+    const swapped = firstColumns[0].map(() => Number(isSwapped()));
+    const kept = swapped.map((weight) => 1 - weight);
+    const mixed = (ofFirst: Float64Array, ofSecond: Float64Array): NamedScores =>
+      scoresOf(
+        firstColumns.map((column, at) => dot(column, ofFirst) + dot(secondColumns[at], ofSecond)),
+        aggregate,
+      );
+    return subtract(mixed(kept, swapped), mixed(swapped, kept));
   };
   const random = seeded(seed, 'randomization');
   const observed = differenceAfter(() => false);
@@ -86,19 +91,25 @@ export function subtract(first: NamedScores, second: NamedScores): NamedScores {
   return Object.fromEntries(Object.keys(first).map((name) => [name, first[name] - second[name]]));
 }
 
-/** A row per photo: the sum of its examples' rows, then their number. Sorted, so that a file's order changes no draw. */
-function sumByPhoto(rows: Rows, images: readonly string[]): Float64Array[] {
-  return groupByImage(images)
+/**
+ * Each statistic summed by photo, and then the photos' numbers of examples. Photos are sorted, so that the order of a
+ * file changes no draw.
+ */
+function columnsByPhoto(rows: Rows, images: readonly string[]): Float64Array[] {
+  const photos = groupByImage(images)
     .sort(([a], [b]) => (images[a] < images[b] ? -1 : 1))
-    .map((group) => Float64Array.of(...sumRows(group.map((at) => rows[at])), group.length));
+    .map((group) => [...sumRows(group.map((position) => rows[position])), group.length]);
+  return photos[0].map((_, column) => new Float64Array(photos.map((photo) => photo[column])));
 }
 
 function scoresOf(total: number[], aggregate: Aggregate): NamedScores {
   return aggregate(total.slice(0, -1), total[total.length - 1]);
 }
 
-function add(total: number[], row: Float64Array): void {
-  for (let column = 0; column < row.length; column++) total[column] += row[column];
+function dot(column: Float64Array, weights: Float64Array): number {
+  let sum = 0;
+  for (let photo = 0; photo < column.length; photo++) sum += column[photo] * weights[photo];
+  return sum;
 }
 
 /** The value at rank (n + 1) × share, which suits bootstrap draws (Davison and Hinkley 1997). */

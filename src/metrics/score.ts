@@ -4,7 +4,7 @@ import { packagePath } from '../io/paths';
 import { tokenize } from '../text/tokenizer';
 import { CATALOG, type MetricName, metricNames } from './catalog';
 import { listIds, type ScoredCaption, toItems } from './items';
-import { type Item, sumRows } from './metric';
+import { type Item, type Metric, sumRows } from './metric';
 import {
   bootstrapIntervals,
   differenceIntervals,
@@ -96,17 +96,14 @@ export async function summarizeStatistics(statistics: Statistics, options: Resam
   const { ids, images } = statistics;
   const resampling = resamplingOf(options);
   const withIntervals = resampling.resamples > 0 && new Set(images).size > 1;
-  const scores: Scores['scores'] = {};
-  const intervals: Scores['intervals'] = {};
-  const examples = ids.map((id): [string, Record<string, number>] => [id, {}]);
-  for (const [name, rows] of rowsByMetric(statistics)) {
-    const { aggregate } = await CATALOG[name].load({});
-    Object.assign(scores, aggregate(sumRows(rows), rows.length));
-    rows.forEach((row, position) => Object.assign(examples[position][1], aggregate(row, 1)));
-    if (withIntervals) Object.assign(intervals, bootstrapIntervals(rows, images, aggregate, resampling));
-  }
-  const resampled = withIntervals ? `|resamples:${resampling.resamples}|seed:${resampling.seed}` : '';
-  return { scores, intervals, perExample: Object.fromEntries(examples), signature: statistics.signature + resampled };
+  const { rows, aggregate } = await sideBySide(statistics, metricsOf(statistics));
+  return {
+    scores: aggregate(sumRows(rows), rows.length),
+    intervals: withIntervals ? bootstrapIntervals(rows, images, aggregate, resampling) : {},
+    perExample: Object.fromEntries(ids.map((id, position) => [id, aggregate(rows[position], 1)])),
+    signature:
+      statistics.signature + (withIntervals ? `|resamples:${resampling.resamples}|seed:${resampling.seed}` : ''),
+  };
 }
 
 /** The paired test of two systems on the same examples, in any order, for every metric that both have. */
@@ -117,24 +114,36 @@ export async function compareStatistics(
 ): Promise<Comparison> {
   const resampling = resamplingOf(options);
   if (resampling.resamples === 0) throw new UserError('A paired test needs resamples above 0.');
-  const positions = pairUp(first.ids, second.ids);
-  const comparison: Comparison = { differences: {}, differenceIntervals: {}, pValues: {} };
-  for (const [name, rows] of rowsByMetric(first)) {
-    const unordered = second.rows[name];
-    if (!unordered) continue;
-    const others = positions.map((position) => unordered[position]);
-    const { aggregate } = await CATALOG[name].load({});
-    const [ours, theirs] = [rows, others].map((system) => aggregate(sumRows(system), system.length));
-    const paired = [rows, others, first.images, aggregate, resampling] as const;
-    Object.assign(comparison.differences, subtract(ours, theirs));
-    Object.assign(comparison.pValues, randomizationTest(...paired));
-    if (new Set(first.images).size > 1) Object.assign(comparison.differenceIntervals, differenceIntervals(...paired));
-  }
-  return comparison;
+  const names = metricsOf(first).filter((name) => name in second.rows);
+  const { rows, aggregate } = await sideBySide(first, names);
+  const unordered = (await sideBySide(second, names)).rows;
+  const others = pairUp(first.ids, second.ids).map((position) => unordered[position]);
+  const paired = [rows, others, first.images, aggregate, resampling] as const;
+  return {
+    differences: subtract(aggregate(sumRows(rows), rows.length), aggregate(sumRows(others), others.length)),
+    differenceIntervals: new Set(first.images).size > 1 ? differenceIntervals(...paired) : {},
+    pValues: randomizationTest(...paired),
+  };
 }
 
-function rowsByMetric({ rows }: Statistics): [MetricName, number[][]][] {
-  return Object.entries(rows) as [MetricName, number[][]][];
+function metricsOf({ rows }: Statistics): MetricName[] {
+  return Object.keys(rows) as MetricName[];
+}
+
+/** Several metrics as one, with their rows joined end to end, so that each resample is drawn once. */
+async function sideBySide(
+  { ids, rows }: Statistics,
+  names: MetricName[],
+): Promise<{ rows: number[][]; aggregate: Metric['aggregate'] }> {
+  const metrics = await Promise.all(names.map((name) => CATALOG[name].load({})));
+  const widths = names.map((name) => rows[name]![0].length);
+  return {
+    rows: ids.map((_, position) => names.flatMap((name) => rows[name]![position])),
+    aggregate(summed, count) {
+      const rest = [...summed];
+      return Object.assign({}, ...metrics.map((metric, at) => metric.aggregate(rest.splice(0, widths[at]), count)));
+    },
+  };
 }
 
 /** Where each of the first system's ids stands in the second. */
