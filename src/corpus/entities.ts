@@ -1,5 +1,6 @@
 /** What a caption speaks of. This stands in for the entity analysis of Google's Natural Language API (section 4.1). */
 import { isNoun, tag, type TaggedWord } from '../text/tags';
+import { baseForms } from '../text/wordnet';
 
 /** Before "of", these count or frame the thing that matters: "a group of", "a photo of". */
 const FRAMES = new Set(
@@ -10,6 +11,8 @@ const FRAMES = new Set(
 
 /** After "in", "on" or "at", these say where, not what. */
 const PLACES = new Set(['front', 'top', 'background', 'foreground', 'distance', 'midair']);
+
+const COLOURS = new Set(['tan', 'orange', 'cream', 'silver', 'gold', 'turquoise', 'maroon', 'violet', 'teal']);
 
 interface Span {
   text: string;
@@ -36,24 +39,32 @@ function isThing(word: TaggedWord | undefined): boolean {
   return isNoun(word) && /\p{L}/u.test(word?.word ?? '');
 }
 
+/** The tagger takes the first word of "tan dog" and "smiling women" for a noun. In "swimming pool" it is one. */
+function isModifier({ word }: TaggedWord, next: TaggedWord): boolean {
+  const isParticiple = /(ing|ed)$/.test(word) && baseForms(word, 'verb').some((base) => base !== word);
+  return (COLOURS.has(word) || isParticiple) && baseForms(`${word} ${next.word}`, 'noun').length === 0;
+}
+
+function isFrame(words: TaggedWord[], start: number, end: number): boolean {
+  const next = words[end]?.word === 'up' ? end + 1 : end;
+  if (FRAMES.has(words[end - 1].lemma) && words[next]?.word === 'of') return true;
+  const before = words.slice(Math.max(0, start - 2), start);
+  return end === start + 1 && PLACES.has(words[start].word) && before.some(({ pos }) => pos === 'ADP');
+}
+
+/** Frames count only in a caption that has no other noun. */
 function nounRuns(words: TaggedWord[]): Span[] {
   const [runs, frames]: Span[][] = [[], []];
   for (let start = 0; start < words.length; start++) {
     if (!isThing(words[start])) continue;
-    let end = start + 1;
-    while (isThing(words[end])) end++;
-    const text = words
-      .slice(start, end)
-      .map(({ word }) => word)
-      .join(' ');
-    const isFrame =
-      FRAMES.has(words[end - 1].lemma) &&
-      (words[end]?.word === 'of' || (words[end + 1]?.word === 'of' && words[end].word === 'up'));
-    const isPlace = PLACES.has(text) && words.slice(Math.max(0, start - 2), start).some(({ pos }) => pos === 'ADP');
-    (isFrame || isPlace ? frames : runs).push({ text, end });
+    if (isThing(words[start + 1]) && isModifier(words[start], words[start + 1])) continue;
+    let [end, text] = [start + 1, words[start].word];
+    while (isThing(words[end])) text += ` ${words[end++].word}`;
+    if (isFrame(words, start, end)) frames.push({ text, end: Infinity });
+    else runs.push({ text, end });
     start = end;
   }
-  return runs.length > 0 ? runs : frames.map((frame) => ({ ...frame, end: Infinity }));
+  return runs.length > 0 ? runs : frames;
 }
 
 function wordsOf(text: string): TaggedWord[] {

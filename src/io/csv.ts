@@ -1,7 +1,5 @@
-import { mkdir } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import { stringify } from 'csv-stringify/sync';
-import writeFileAtomic from 'write-file-atomic';
+import { writeAtomically } from './atomic';
 
 /**
  * One line for each object, under a header of their keys. Numbers are bare, and empty if they are not finite.
@@ -19,7 +17,6 @@ export function toCsv(rows: readonly object[], columns?: string[]): string {
 }
 
 /** Writes `toCsv(rows)` atomically, as UTF-8 without a byte order mark, and makes the folder if need be. */
-export async function writeCsv(path: string, rows: readonly object[], columns?: string[]): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
-  await writeFileAtomic(path, toCsv(rows, columns));
+export function writeCsv(path: string, rows: readonly object[], columns?: string[]): Promise<void> {
+  return writeAtomically(path, toCsv(rows, columns));
 }

@@ -9,6 +9,9 @@ import { type CorpusOptions, type ReadReport, type Split, SPLITS } from '../type
 
 export const FLICKR8K_LINE = /^([^\t]+)#\d+\t(.*)$/s;
 
+/** The release has five captions for this photo, and not the photo. Copies spell it with and without a final ".1". */
+const ORPHAN = '2258277193_586949ec62.jpg';
+
 /** The official archive of text unpacks into a folder of its own, beside that of the photos. */
 export const FLICKR8K_TEXT_FOLDER = /^flickr_?8k_text$/i;
 
@@ -64,9 +67,9 @@ export async function flickr8kReader(path: string, options: CorpusOptions): Prom
         const place = `${name} line ${line}`;
         const [, image, caption] = FLICKR8K_LINE.exec(text) ?? [];
         if (image === undefined) record(report.skipped, 'not of the form "name.jpg#n TAB caption"', place);
-        // The release has five captions for 2258277193_586949ec62.jpg.1, which does not exist.
-        else if (!PHOTO_EXTENSION.test(image)) record(report.skipped, "the id is not a photo's name", place);
-        else yield { place, example: { image, caption, split: lists.splits.get(image) } };
+        else if (image.startsWith(ORPHAN) || !PHOTO_EXTENSION.test(image)) {
+          record(report.skipped, 'the id names no photo', place);
+        } else yield { place, example: { image, caption, split: lists.splits.get(image) } };
       }
     },
   };
