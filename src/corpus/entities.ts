@@ -12,7 +12,8 @@ const FRAMES = new Set(
 /** After "in", "on" or "at", these say where, not what. */
 const PLACES = new Set(['front', 'top', 'background', 'foreground', 'distance', 'midair']);
 
-const COLOURS = new Set(['tan', 'orange', 'cream', 'silver', 'gold', 'turquoise', 'maroon', 'violet', 'teal']);
+/** Nouns to the tagger, which in captions mostly describe the next noun. */
+const QUALITIES = new Set('tan orange cream silver gold turquoise maroon violet teal medium middle'.split(' '));
 
 interface Span {
   text: string;
@@ -39,10 +40,18 @@ function isThing(word: TaggedWord | undefined): boolean {
   return isNoun(word) && /\p{L}/u.test(word?.word ?? '');
 }
 
-/** The tagger takes the first word of "tan dog" and "smiling women" for a noun. In "swimming pool" it is one. */
-function isModifier({ word }: TaggedWord, next: TaggedWord): boolean {
-  const isParticiple = /(ing|ed)$/.test(word) && baseForms(word, 'verb').some((base) => base !== word);
-  return (COLOURS.has(word) || isParticiple) && baseForms(`${word} ${next.word}`, 'noun').length === 0;
+function describes(word: TaggedWord | undefined): boolean {
+  return word?.pos === 'ADJ' || QUALITIES.has(word?.word ?? '');
+}
+
+/** The tagger takes the first word of "tan and white dog" and "smiling women" for a noun. In "tennis ball" it is one. */
+function isModifier([{ word }, next, third]: TaggedWord[]): boolean {
+  if (!next) return false;
+  if (QUALITIES.has(word)) {
+    if (/^(colou?red|aged|sized)$/.test(next.word) || (/^(and|,)$/.test(next.word) && describes(third))) return true;
+  } else if (!/(ing|ed)$/.test(word) || baseForms(word, 'verb').every((base) => base === word)) return false;
+  if (next.pos === 'ADJ') return isThing(third) || describes(third);
+  return isThing(next) && baseForms(`${word} ${next.word}`, 'noun').length === 0;
 }
 
 function isFrame(words: TaggedWord[], start: number, end: number): boolean {
@@ -56,8 +65,7 @@ function isFrame(words: TaggedWord[], start: number, end: number): boolean {
 function nounRuns(words: TaggedWord[]): Span[] {
   const [runs, frames]: Span[][] = [[], []];
   for (let start = 0; start < words.length; start++) {
-    if (!isThing(words[start])) continue;
-    if (isThing(words[start + 1]) && isModifier(words[start], words[start + 1])) continue;
+    if (!isThing(words[start]) || isModifier(words.slice(start, start + 3))) continue;
     let [end, text] = [start + 1, words[start].word];
     while (isThing(words[end])) text += ` ${words[end++].word}`;
     if (isFrame(words, start, end)) frames.push({ text, end: Infinity });

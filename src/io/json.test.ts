@@ -30,7 +30,7 @@ test('items stream with the name of their list', async () => {
 
 test.each([
   ['', /a\.json: the file holds no JSON/],
-  ['{\n  "é": 1,\n  "b": oops\n}', /a\.json line 3, near column 6: not valid JSON \(Unexpected "o"\)/],
+  ['{\n  "é": 1,\n  "b": oops\n}', /a\.json line 3, near column 8: not valid JSON \(Unexpected "o"\)/],
   ['{"a": 1,\n}', /line 2.*not valid JSON/],
   ['{"a": 1}\n{"a": 2}', /line 2.*not valid JSON/],
   ['[{"a": 1}, {"a', /cut short/],

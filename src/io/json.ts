@@ -25,7 +25,7 @@ export interface JsonItem {
 export async function* streamJson(path: string, paths: string[], encoding?: string): AsyncGenerator<JsonItem> {
   const parser = new JSONParser({ paths, keepStack: false });
   const items: JsonItem[] = [];
-  let [depth, offset, held] = [0, -1, 0];
+  let [depth, offset, held, isBlank] = [0, 0, 0, true];
   parser.onValue = ({ value, key, stack }) => {
     items.push({ list: stack[1]?.key?.toString(), key: key ?? 0, value });
     held = 0;
@@ -39,15 +39,18 @@ export async function* streamJson(path: string, paths: string[], encoding?: stri
   for await (const piece of readText(path, encoding)) {
     try {
       held += piece.length;
+      isBlank &&= piece.trim() === '';
       if (held > MAX_JSON_LENGTH) throw new UserError(`a value is over the limit of ${MAX_JSON_LENGTH} characters`);
       parser.write(piece);
     } catch (error) {
       const cause = error instanceof UserError ? error.message : `not valid JSON (${withoutParserState(error)})`;
-      throw new UserError(`${path} ${await placeOf(path, offset, encoding)}: ${cause}.`);
+      // A stray character is no token, so only the message says where it is.
+      const position = Number(/absolute position "(\d+)"/.exec(messageOf(error))?.[1] ?? offset);
+      throw new UserError(`${path} ${await placeOf(path, position, encoding)}: ${cause}.`);
     }
     yield* items.splice(0);
   }
-  if (offset < 0) throw new UserError(`${path}: the file holds no JSON value.`);
+  if (isBlank) throw new UserError(`${path}: the file holds no JSON value.`);
   try {
     if (!parser.isEnded) parser.end();
   } catch {
@@ -64,7 +67,7 @@ function withoutParserState(error: unknown): string {
 
 /** The parser counts bytes of UTF-8; people look for a line. */
 async function placeOf(path: string, offset: number, encoding?: string): Promise<string> {
-  let [line, column, left] = [1, 1, Math.max(offset, 0)];
+  let [line, column, left] = [1, 1, offset];
   for await (const piece of readText(path, encoding)) {
     const bytes = Buffer.from(piece);
     const lines = bytes.toString('utf8', 0, left).split('\n');

@@ -1,5 +1,5 @@
 /** Lines of delimited text into cells, in such a way that a stray quotation mark spoils one line at most. */
-import { type CsvError, parse } from 'csv-parse/sync';
+import { type CsvError, type Options, parse } from 'csv-parse/sync';
 import type { Line } from './lines';
 
 /** A quoted cell that is still open after this many lines is taken for a typing slip. */
@@ -11,9 +11,9 @@ export interface DelimitedRecord {
   cells?: string[];
 }
 
-function parseQuoted(text: string, delimiter: string, relaxed: boolean): string[] | 'open' | 'invalid' {
+function parseQuoted(text: string, delimiter: string, options: Options): string[] | 'open' | 'invalid' {
   try {
-    return parse(text, { delimiter, record_delimiter: '\0', trim: true, relax_quotes: relaxed })[0];
+    return parse(text, { delimiter, record_delimiter: '\0', ltrim: true, ...options })[0];
   } catch (error) {
     return (error as CsvError).code === 'CSV_QUOTE_NOT_CLOSED' ? 'open' : 'invalid';
   }
@@ -22,7 +22,9 @@ function parseQuoted(text: string, delimiter: string, relaxed: boolean): string[
 /** The cells of one line. Quotation marks that do not enclose a whole cell, as in `a 12" pizza`, are text. */
 export function splitLine(text: string, delimiter: string): string[] | undefined {
   if (!text.includes('"')) return text.split(delimiter);
-  const cells = parseQuoted(text, delimiter, true);
+  let cells = parseQuoted(text, delimiter, { relax_quotes: true, rtrim: true });
+  // With `rtrim`, the parser allows only spaces after a closing mark, and so refuses `"Stop" says the sign`.
+  if (cells === 'invalid') cells = parseQuoted(text, delimiter, { relax_quotes: true });
   return Array.isArray(cells) ? cells : undefined;
 }
 
@@ -36,9 +38,11 @@ function firstRecord(lines: Line[], delimiter: string, atEnd: boolean): [number,
     if (next === lines.length) break;
     text += `\n${lines[next].text}`;
     if (!lines[next].text.includes('"')) continue;
-    const cells = parseQuoted(text, delimiter, false);
-    if (cells === 'invalid') break;
-    if (cells !== 'open') return [next + 1, cells];
+    const cells = parseQuoted(text, delimiter, { rtrim: true });
+    if (cells === 'open') continue;
+    // Nobody types a tab into a cell: these are several rows, and the marks in two of them happen to pair up.
+    if (cells === 'invalid' || (delimiter === '\t' && cells.some((cell) => cell.includes('\t')))) break;
+    return [next + 1, cells];
   }
   // Most tab-separated files know no quoting, so there the mark is text.
   return [1, delimiter === '\t' ? lines[0].text.split(delimiter) : undefined];

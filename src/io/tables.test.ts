@@ -41,6 +41,11 @@ test.each<[string, string | Buffer]>([
   ]);
 });
 
+test('an empty cell before a quoted one keeps its place between tabs', async () => {
+  const [{ cells }] = await read('image\tguide\tcaption\na\t\t"one\ntwo"', { optional: ['guide'] });
+  expect(cells).toEqual({ image: 'a', guide: '', caption: 'one\ntwo' });
+});
+
 test('a quoted cell may span lines, and later rows keep their line numbers', async () => {
   expect(await read('image,caption\r\na,"one\r\n\r\ntwo ""2"""\r\nb,three')).toEqual([
     { line: 2, cells: { image: 'a', caption: 'one\n\ntwo "2"' } },

@@ -41,7 +41,8 @@ export function tag(text: string): TaggedWord[] {
 
 function retag(word: TaggedWord, pos: string, wordClass: WordClass): void {
   word.pos = pos;
-  word.lemma = baseForms(word.word, wordClass).at(-1) ?? word.word;
+  const bases = baseForms(word.word, wordClass).sort((a, b) => timesUsedAs(b, wordClass) - timesUsedAs(a, wordClass));
+  word.lemma = bases[0] ?? word.word;
 }
 
 /** How often WordNet's tagged texts use the word in that class, plus one; 0 if it cannot be of that class. */
@@ -71,7 +72,9 @@ function isMistakenVerb(words: TaggedWord[], index: number): boolean {
   if (baseForms(`${before.word} ${word}`, 'noun').length > 0 && !word.endsWith('s')) return false;
   const takesObject = OPENS_OBJECT.test(after?.word ?? '');
   const isInflected = !baseForms(word, 'verb').includes(word);
-  if (word.endsWith('ing') && isInflected) return takesObject || timesUsedAs(word, 'noun') < MOSTLY_A_NOUN;
+  if (word.endsWith('ing') && isInflected) {
+    return takesObject || DOER.test(before.word) || timesUsedAs(word, 'noun') < MOSTLY_A_NOUN;
+  }
   if (word.endsWith('s') && isInflected) {
     if (isPlural(before)) return false;
     return takesObject || opensAsSingular(words, index) || uses(word, 'verb') > 2 * uses(word, 'noun');
@@ -79,13 +82,18 @@ function isMistakenVerb(words: TaggedWord[], index: number): boolean {
   return isPlural(before) && after !== undefined && (takesObject || 2 * uses(word, 'verb') > uses(word, 'noun'));
 }
 
-/** "Building" and "painting" have this many uses as nouns; "standing" and "reading" have fewer. */
+/** "Building" and "reading" have this many uses as nouns; "standing" and "fishing" have fewer. */
 const MOSTLY_A_NOUN = 15;
+/** "A girl reading" does something, where "a brick building" does not. */
+const DOER = /^((wo)?m[ae]n|(boy|girl|kid|guy|person)s?|child(ren)?|people|lady)$/;
 
-/** A noun phrase needs a noun: "a flip", "a rocky waterbed" and "a stand in the park" come back without one. */
+/** A noun phrase needs a noun: "a flip" and "a stand in the park" come back without one. "A swimming pool" has two. */
 function isMistakenNoun(words: TaggedWord[], index: number): boolean {
   const [{ word, pos }, after] = [words[index], words.at(index + 1)];
   if (pos !== 'ADJ' && pos !== 'VERB') return false;
+  if (pos === 'ADJ' && word.endsWith('ing') && isNoun(after)) {
+    return baseForms(`${word} ${after?.word}`, 'noun').length > 0;
+  }
   if (after && !['ADP', 'AUX'].includes(after.pos) && after.word !== '.') return false;
   let start = index - 1;
   while (words[start]?.pos === 'ADJ') start--;
