@@ -30,10 +30,11 @@ export async function* streamJson(path: string, paths: string[], encoding?: stri
     items.push({ list: stack[1]?.key?.toString(), key: key ?? 0, value });
     held = 0;
   };
+  const { LEFT_BRACE, LEFT_BRACKET, RIGHT_BRACE, RIGHT_BRACKET } = TokenType; // Each use of the import runs a getter.
   parser.onToken = (parsed) => {
     offset = parsed.offset;
-    if (parsed.token === TokenType.RIGHT_BRACE || parsed.token === TokenType.RIGHT_BRACKET) depth--;
-    else if (parsed.token === TokenType.LEFT_BRACE || parsed.token === TokenType.LEFT_BRACKET) depth++;
+    if (parsed.token === RIGHT_BRACE || parsed.token === RIGHT_BRACKET) depth--;
+    else if (parsed.token === LEFT_BRACE || parsed.token === LEFT_BRACKET) depth++;
     if (depth > MAX_NESTING) throw new UserError(`nested deeper than the limit of ${MAX_NESTING} levels`);
   };
   for await (const piece of readText(path, encoding)) {

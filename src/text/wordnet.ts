@@ -44,6 +44,7 @@ function findLine(word: string): string | undefined {
 function entryOf(word: string): Entry {
   let entry = entries.get(word);
   if (!entry) {
+    if (entries.size === 200_000) entries.clear(); // A large corpus asks about millions of pairs of words.
     const fields = findLine(word.replaceAll(' ', '_'))?.split('\t') ?? [];
     const [synsets, irregularBases, uses] = [1, 2, 3].map((field) => (fields[field] ? fields[field].split(' ') : []));
     entries.set(word, (entry = { synsets, irregularBases, uses }));
