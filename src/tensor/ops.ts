@@ -91,3 +91,8 @@ export function crossEntropy(logits: tf.Tensor, labels: tf.Tensor): tf.Tensor {
     return { value, saved: [slope], gradient: (dy, [slope]) => [tf.mul(slope, tf.expandDims(dy, 1))] };
   });
 }
+
+/** For decoding only: the kernel has no gradient. */
+export function logSoftmax(logits: tf.Tensor): tf.Tensor {
+  return hasKernels() ? kernel('LogSoftmax', [logits]) : tf.logSoftmax(logits);
+}
