@@ -6,6 +6,9 @@ import { sizeOf } from '../io/safetensors';
 import type { Extractor, Features, OpenExtractor } from './extractor';
 import { extractorOf, openStore } from './registry';
 
+/** Half of these are decoded before the network runs, so that it can take them as a batch, and half while it runs. */
+const PHOTOS_AHEAD = 8;
+
 /** The extractors behind `features`, each after those that it needs. */
 function passesFor(features: readonly string[]): Extractor[] {
   return [
@@ -81,11 +84,12 @@ export async function extractFeatures(
         .catch((error) => skip(image, error));
     };
     try {
-      let next = prepare(todo[0]);
+      const ahead = todo.slice(0, PHOTOS_AHEAD).map(prepare);
       for (const [index, [, key]] of todo.entries()) {
-        const run = await next;
+        await Promise.all(ahead.slice(0, PHOTOS_AHEAD / 2));
+        const run = await ahead.shift();
         options.signal?.throwIfAborted();
-        if (index + 1 < todo.length) next = prepare(todo[index + 1]);
+        if (index + PHOTOS_AHEAD < todo.length) ahead.push(prepare(todo[index + PHOTOS_AHEAD]));
         if (run) {
           const values = run();
           for (const name of lacking(key)) await stores[name].add(key, values[name]);

@@ -4,6 +4,7 @@ import type { HubFile } from '../io/hub';
 import { attention } from '../tensor/attention';
 import { ready } from '../tensor/backend';
 import { dense } from '../tensor/ops';
+import { batched } from './batching';
 import { boxesIn, GRID, poolOver, REGIONS } from './boxes';
 import { decodeCrops, decodePhoto, type Pixels } from './decode';
 import type { Extractor, Features, OpenExtractor } from './extractor';
@@ -20,24 +21,29 @@ export const SIGLIP_IMAGE_WEIGHTS: HubFile = {
 const [PATCH, PATCHES, WIDTH] = [16, 14, SIGLIP_SHAPE.width];
 const SIZE = { width: PATCH * PATCHES, height: PATCH * PATCHES };
 
-/** A photo of 224 × 224 → the patch tokens, [14, 14, 768], and their pooled embedding, [1, 768]. */
-function forward(weights: Weights, photo: Pixels): { patches: tf.Tensor; embedding: tf.Tensor } {
+/** Matrix products over this many photos' tokens run a third faster than over one photo's. */
+const PHOTOS_AT_ONCE = 4;
+
+/** Photos of 224 × 224 → the patch tokens, [photo, 14, 14, 768], and their pooled embeddings, [photo, 768]. */
+function forward(weights: Weights, photos: Pixels[]): { patches: tf.Tensor; embedding: tf.Tensor } {
   const layers = layersOf(weights, SIGLIP_SHAPE);
   const { linear, norm } = layers;
-  const pixels = tf.sub(tf.div(tf.tensor(new Float32Array(photo.data)), 127.5), 1);
-  const tiles = tf.transpose(tf.reshape(pixels, [PATCHES, PATCH, PATCHES, PATCH * 3]), [0, 2, 1, 3]);
-  const tokens = linear(tf.reshape(tiles, [PATCHES ** 2, -1]), 'embeddings.patch_embedding');
-  const encoded = encode(layers, tf.add(tokens, weights['embeddings.position_embedding.weight']), 1);
-  const patches = norm(encoded, 'post_layernorm');
+  const batch = photos.length;
+  const pixels = tf.sub(tf.div(tf.concat(photos.map(({ data }) => tf.tensor(new Float32Array(data)))), 127.5), 1);
+  const tiles = tf.transpose(tf.reshape(pixels, [-1, PATCH, PATCHES, PATCH * 3]), [0, 2, 1, 3]);
+  const tokens = linear(tf.reshape(tiles, [batch * PATCHES ** 2, -1]), 'embeddings.patch_embedding');
+  const positions = tf.tile(weights['embeddings.position_embedding.weight'], [batch, 1]);
+  const patches = norm(encode(layers, tf.add(tokens, positions), batch), 'post_layernorm');
 
+  const probes = tf.tile(tf.reshape(weights['head.probe'], [1, WIDTH]), [batch, 1]);
   const matrices = tf.split(weights['head.attention.in_proj_weight'], 3);
   const biases = tf.split(weights['head.attention.in_proj_bias'], 3);
-  const [query, key, value] = [tf.reshape(weights['head.probe'], [1, WIDTH]), patches, patches].map((input, part) =>
+  const [query, key, value] = [probes, patches, patches].map((input, part) =>
     dense(input, matrices[part], biases[part]),
   );
-  const pooled = linear(attention(query, key, value, 1, SIGLIP_SHAPE.heads), 'head.attention.out_proj');
+  const pooled = linear(attention(query, key, value, batch, SIGLIP_SHAPE.heads), 'head.attention.out_proj');
   return {
-    patches: tf.reshape(patches, [PATCHES, PATCHES, WIDTH]),
+    patches: tf.reshape(patches, [batch, PATCHES, PATCHES, WIDTH]),
     embedding: tf.add(pooled, feedForward(layers, norm(pooled, 'head.layernorm'), 'head.mlp')),
   };
 }
@@ -49,19 +55,17 @@ export const siglipExtractor: Extractor = {
   gives: { siglip: [1, WIDTH], 'siglip-grid': [REGIONS, WIDTH], 'siglip-patches': [PATCHES ** 2, WIDTH] },
   async open() {
     const weights = await loadWeights(SIGLIP_IMAGE_WEIGHTS);
-    const run = (pixels: Pixels): Features => {
-      const { patches, embedding } = forward(weights, pixels);
-      return {
-        siglip: embedding.dataSync<'float32'>(),
-        'siglip-grid': poolOver(patches, GRID).dataSync<'float32'>(),
-        'siglip-patches': patches.dataSync<'float32'>(),
-      };
+    const run = (photos: Pixels[]): Features[] => {
+      const { patches, embedding } = forward(weights, photos);
+      return tf.unstack(patches).map((own, photo) => ({
+        siglip: tf.slice(embedding, photo, 1).dataSync<'float32'>(),
+        'siglip-grid': poolOver(own, GRID).dataSync<'float32'>(),
+        'siglip-patches': own.dataSync<'float32'>(),
+      }));
     };
+    const queue = batched(PHOTOS_AT_ONCE, (photos: Pixels[]) => tf.tidy(() => run(photos)));
     return {
-      async prepare(photo) {
-        const pixels = await decodePhoto(photo, SIZE);
-        return () => tf.tidy(() => run(pixels));
-      },
+      prepare: async (photo) => queue(await decodePhoto(photo, SIZE)),
       dispose: () => tf.dispose(weights),
     };
   },
@@ -91,11 +95,10 @@ export const siglipCropsExtractor: Extractor = {
   needs: ['detr-boxes'],
   async open() {
     const weights = await loadWeights(SIGLIP_IMAGE_WEIGHTS);
-    const embed = (crop: Pixels): number[] => [...tf.tidy(() => forward(weights, crop).embedding.dataSync())];
     return {
       async prepare(photo, needed) {
         const crops = await decodeCrops(photo, boxesIn(needed['detr-boxes']), SIZE);
-        return () => ({ 'siglip-crops': Float32Array.from(crops.flatMap(embed)) });
+        return () => ({ 'siglip-crops': tf.tidy(() => forward(weights, crops).embedding.dataSync<'float32'>()) });
       },
       dispose: () => tf.dispose(weights),
     };
