@@ -1,6 +1,8 @@
 import type { Case } from '../case';
+import { decode } from './decode';
+import { train, trainPaper } from './train';
 
 /** The cases that run when none is named. */
-export const MAIN_CASES: Record<string, Case> = {};
+export const MAIN_CASES: Record<string, Case> = { train, decode };
 
-export const CASES: Record<string, Case> = { ...MAIN_CASES };
+export const CASES: Record<string, Case> = { ...MAIN_CASES, 'train-paper': trainPaper };

@@ -1,0 +1,28 @@
+import { SIZES } from '../../../src/model/settings';
+import { type Case, ourWorker, peerWorker, PYTORCH } from '../case';
+import { writeWorkload } from '../workload';
+
+export interface DecodeSettings {
+  folder: string;
+  captions: number;
+  width: number;
+  /** Every caption gets this many subtokens and an end mark, so that both sides take equally many steps. */
+  length: number;
+}
+
+export const decode: Case = {
+  unit: 'captions',
+  peer: "transformers' generate",
+  target: 1.5,
+  requirements: PYTORCH,
+  async prepare(context) {
+    await writeWorkload(context, SIZES.small.subtokens);
+    const settings: DecodeSettings = {
+      folder: context.folder,
+      captions: context.quick ? 4 : 384,
+      width: 5,
+      length: 12,
+    };
+    return { ours: ourWorker('decode', settings), peer: peerWorker(context, 'decode', settings) };
+  },
+};
