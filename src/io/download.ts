@@ -16,8 +16,15 @@ export async function* fetchBytes(address: string, range?: [number, number]): As
   const response = await fetch(url, { headers, dispatcher: new EnvHttpProxyAgent() }).catch((error: Error) => {
     throw new Error(`${url.origin} did not answer (${messageOf(error.cause ?? error)})`);
   });
-  if (response.status !== (range ? 206 : 200) || !response.body) throw new Error(`${url} answered ${response.status}`);
-  yield* response.body;
+  if (response.status !== (range ? 206 : 200) || !response.body) {
+    await response.body?.cancel();
+    throw new Error(response.ok && range ? `${url} is not served in ranges` : `${url} answered ${response.status}`);
+  }
+  try {
+    yield* response.body;
+  } catch (error) {
+    throw new Error(`${url.origin} broke off (${messageOf((error as Error).cause ?? error)})`);
+  }
 }
 
 export interface Download {
@@ -44,8 +51,8 @@ export async function download(path: string, { name, advice, sha256, content }: 
     try {
       return await writeAtomically(path, checked());
     } catch (error) {
-      if (error instanceof UserError) throw error;
-      if (attempt === ATTEMPTS) throw new UserError(`Could not download ${name}: ${messageOf(error)}. ${advice}`);
+      if (attempt === ATTEMPTS || error instanceof UserError)
+        throw new UserError(`Could not download ${name}: ${messageOf(error).replace(/\.$/, '')}. ${advice}`);
     }
   }
 }

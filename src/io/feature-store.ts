@@ -42,7 +42,7 @@ export class FeatureStore implements FeatureTable {
   ) {
     this.shape = identity.shape;
     this.row = new Uint16Array(sizeOf(this.shape));
-    const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith('.safetensors')) : [];
+    const names = existsSync(folder) ? readdirSync(folder).filter((name) => /^[^.].*\.safetensors$/.test(name)) : [];
     const shardKeys = names.sort().map((name) => this.openShard(join(folder, name)));
     this.keys = new BigUint64Array(shardKeys.reduce((count, keys) => count + keys.length, 0));
     shardKeys.reduce((offset, keys) => (this.keys.set(keys, offset), offset + keys.length), 0);

@@ -36,11 +36,12 @@ export function findHubFile(wanted: HubFile): string | undefined {
 /** A smaller safetensors file, cut from a remote one by range requests. */
 async function* fetchTensors(url: string, prefix: string): AsyncGenerator<Uint8Array> {
   const length = Number((await buffer(fetchBytes(url, [0, 8]))).readBigUInt64LE());
-  const { entries } = parseHeader(url, await buffer(fetchBytes(url, [8, 8 + length])));
+  const { entries } = parseHeader('the answer', await buffer(fetchBytes(url, [8, 8 + length])));
   const kept = [...entries]
     .filter(([name]) => name.startsWith(prefix))
     .map(([name, entry]) => ({ name, ...entry, bytes: entry.end - entry.start }))
     .sort((a, b) => a.start - b.start);
+  if (kept.length === 0) throw new Error(`it has no tensors named ${prefix}…`);
   yield encodeHeader(kept, {});
   yield* fetchBytes(url, [kept[0].start, kept[kept.length - 1].end]);
 }

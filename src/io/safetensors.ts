@@ -1,5 +1,5 @@
 /** The safetensors format: an 8-byte header length, a JSON header, then each tensor's little-endian bytes. */
-import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
+import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { writeAtomically } from './atomic';
 import { UserError } from './errors';
 import { fromFloat16 } from './float16';
@@ -73,8 +73,9 @@ export function sizeOf(shape: readonly number[]): number {
 
 /** Reads and checks the header. Tensors are read later, one by one. */
 export function openSafetensors(path: string): Safetensors {
-  if (!existsSync(path)) throw new UserError(`${path}: no such file.`);
-  const { size } = statSync(path);
+  const found = statSync(path, { throwIfNoEntry: false });
+  if (!found?.isFile()) throw new UserError(`${path}: no such file.`);
+  const { size } = found;
   const length = Number(readBytes(path, 0, Buffer.alloc(8)).readBigUInt64LE());
   if (length > MAX_HEADER_BYTES) throw damaged(path, 'it is not a safetensors file');
   const file = parseHeader(path, readBytes(path, 8, Buffer.alloc(length)));

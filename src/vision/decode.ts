@@ -17,6 +17,11 @@ export interface Pixels {
 
 export type Size = Pick<Pixels, 'width' | 'height'>;
 
+function explain(cause: string): string {
+  if (/pixel limit/.test(cause)) return `larger than the limit of ${MAX_PIXELS / 1e6} megapixels. Scale it down.`;
+  return `not a readable photo (${cause}). It must be a whole JPEG, PNG, WebP, GIF, TIFF or AVIF file.`;
+}
+
 /** Decodes by content, turns the photo upright, lays transparency on white, and stretches it to `size`. */
 export async function decodePhoto(photo: Buffer, size: Size | ((upright: Size) => Size)): Promise<Pixels> {
   try {
@@ -30,7 +35,7 @@ export async function decodePhoto(photo: Buffer, size: Size | ((upright: Size) =
       .toBuffer();
     return { data, width, height };
   } catch (error) {
-    throw new UserError(`not a readable photo (${messageOf(error).split('\n')[0]})`);
+    throw new UserError(explain(messageOf(error).split('\n')[0]));
   }
 }
 
