@@ -19,7 +19,8 @@ const [WIDTH, HEADS, LAYERS, BACKBONE_WIDTH] = [256, 8, 6, 2048];
 /** COCO's category ids. One more output, the last, means "no object". */
 const CLASSES = 91;
 const IMAGENET = { mean: [0.485, 0.456, 0.406], deviation: [0.229, 0.224, 0.225] };
-const DEFAULT_SHORT_SIDE = 320;
+/** The cheapest size that still finds most classes: docs/vision.md has its precision and recall. */
+const DEFAULT_SHORT_SIDE = 224;
 
 export type Detr = { backbone: ResNet; weights: Weights };
 
@@ -111,7 +112,7 @@ export function detrSize({ width, height }: Size, shortSide: number = DEFAULT_SH
 
 /**
  * Gives `detr-boxes`, the 16 most confident boxes; `detr-backbone`, the ResNet's map pooled over each (R_FRCNN); and
- * `detr-classes`, each class's highest confidence. At another size, such as 640, they are `detr640-boxes` and so on.
+ * `detr-classes`, each class's highest confidence. At another size, such as 800, they are `detr800-boxes` and so on.
  */
 export function detrExtractor(shortSide: number = DEFAULT_SHORT_SIDE): Extractor {
   const name = shortSide === DEFAULT_SHORT_SIDE ? 'detr' : `detr${shortSide}`;

@@ -1,7 +1,7 @@
 /** Image match: how well a caption fits its photo, with no reference (as CLIPScore, Hessel et al. 2021). */
-import { readFile } from 'node:fs/promises';
-import { messageOf, UserError } from '../io/errors';
+import { UserError } from '../io/errors';
 import { extractFeatures, readFeatures, type ExtractionOptions } from './extraction';
+import { photoFiles } from './photo-files';
 import { cosine } from './siglip';
 import { embedTexts } from './siglip-text';
 
@@ -13,10 +13,7 @@ export async function imageMatch(
   pairs: readonly { photo: string; caption: string }[],
   options: ExtractionOptions = {},
 ): Promise<number[]> {
-  const photos = {
-    images: new Set(pairs.map(({ photo }) => photo)),
-    photo: (path: string) => readFile(path).catch((error) => Promise.reject(new UserError(messageOf(error)))),
-  };
+  const photos = photoFiles(pairs.map(({ photo }) => photo));
   const { keys, stores, skipped } = await extractFeatures(photos, ['siglip'], options);
   if (skipped.length > 0) {
     const listed = skipped.slice(0, 5).map(({ image, reason }) => `\n  ${image}: ${reason}`);

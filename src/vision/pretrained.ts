@@ -37,8 +37,8 @@ export interface Layers {
 
 export function layersOf(weights: Weights, { heads, epsilon }: { heads: number; epsilon: number }): Layers {
   const linear: Layers['linear'] = (x, name) => {
-    const bias = weights[`${name}.bias`];
-    return dense(x, tf.reshape(weights[`${name}.weight`], [bias.size, -1]), bias);
+    const [weight, bias] = [weights[`${name}.weight`], weights[`${name}.bias`]];
+    return dense(x, weight.rank === 2 ? weight : tf.reshape(weight, [bias.size, -1]), bias);
   };
   return {
     linear,

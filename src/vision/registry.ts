@@ -17,6 +17,7 @@ export function addExtractor(extractor: Extractor): void {
 }
 
 [siglipExtractor, detrExtractor(), siglipBoxesExtractor, siglipCropsExtractor, scenesExtractor].forEach(addExtractor);
+for (const shortSide of [448, 800]) addExtractor(detrExtractor(shortSide));
 
 export function featureNames(): string[] {
   return [...extractors.keys()];

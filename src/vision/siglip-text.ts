@@ -1,8 +1,8 @@
 /** SigLIP's text half: a text → an embedding in the same space as a photo's. */
-import { readFileSync } from 'node:fs';
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import * as tf from '@tensorflow/tfjs';
 import { hubFile, type HubFile } from '../io/hub';
+import { readJson } from '../io/json';
 import { layersOf, loadWeights, type Weights } from './pretrained';
 import { encode, SIGLIP, SIGLIP_SHAPE } from './siglip';
 
@@ -31,7 +31,7 @@ export type OnProgress = (done: number, total: number) => void;
 export async function openTokenizer(): Promise<(text: string) => number[]> {
   const { Tokenizer } = await import('@huggingface/tokenizers');
   const tokenizer: { encode(text: string): { ids: number[]; tokens: string[] } } = new Tokenizer(
-    JSON.parse(readFileSync(await hubFile(SIGLIP_TOKENIZER), 'utf8')),
+    await readJson(await hubFile(SIGLIP_TOKENIZER)),
     {},
   );
   return (text) => {
