@@ -55,11 +55,15 @@ export async function* streamJson(path: string, paths: string[], encoding?: stri
   try {
     if (!parser.isEnded) parser.end();
   } catch {
-    throw new UserError(
-      `${path}: the file ends in the middle of its JSON. It was cut short: copy or download it again.`,
-    );
+    throw cutShort(path);
   }
   yield* items;
+}
+
+export function cutShort(path: string): UserError {
+  return new UserError(
+    `${path}: the file ends in the middle of its JSON. It was cut short: copy or download it again.`,
+  );
 }
 
 function withoutParserState(error: unknown): string {

@@ -1,6 +1,7 @@
 /** Visual Genome's `region_graphs.json` and `region_descriptions.json`. The boxes are not used, so theirs may be wrong. */
 import { basename, dirname } from 'node:path';
-import { type JsonObject, streamJson } from '../../io/json';
+import type { JsonObject } from '../../io/json';
+import { streamJsonList } from '../../io/json-list';
 import { photosIn } from '../photos';
 import type { Reader } from '../reader';
 import { record } from '../report';
@@ -21,9 +22,10 @@ export function visualGenomeReader(path: string, options: CorpusOptions): Reader
     heldOut: DEV_ONLY,
     photo: photosIn([options.photos ?? dirname(path)]),
     async *entries(report) {
-      for await (const { key, value } of streamJson(path, ['$.*'], options.encoding)) {
+      let count = 0;
+      for await (const value of streamJsonList(path, options.encoding)) {
         const item = objectOf(value);
-        const [regions, itemPlace] = [listOf(item.regions).map(objectOf), `${name} item ${Number(key) + 1}`];
+        const [regions, itemPlace] = [listOf(item.regions).map(objectOf), `${name} item ${++count}`];
         if (regions.length === 0) record(report.warnings, 'a photo has no regions', itemPlace);
         const isGraph = regions.some((region) => 'objects' in region);
         for (const [index, region] of regions.entries()) {
