@@ -16,6 +16,7 @@ import {
   summarizeStatistics,
 } from '../../../src/metrics/score';
 import { columns, note, printResult } from '../output';
+import { progressReporter } from '../progress';
 
 interface Flags {
   candidates: string;
@@ -79,7 +80,8 @@ async function run(flags: Flags): Promise<void> {
     metrics,
     meteorParaphrases: flags.meteorParaphrases,
     documents: flags.frequencies === undefined ? undefined : await readDocuments(flags.frequencies, flags.encoding),
-    imageMatch: async (pairs) => (await import('../../../src/vision/match.js')).imageMatch(pairs),
+    imageMatch: async (pairs) =>
+      (await import('../../../src/vision/match.js')).imageMatch(pairs, { onProgress: progressReporter() }),
   };
   const statistics = [];
   for (const [index, system] of systems.entries()) {
