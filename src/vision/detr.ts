@@ -1,17 +1,17 @@
 /** DETR (Carion et al. 2020), trained on COCO. It stands in for the paper's Faster R-CNN. */
 import * as tf from '@tensorflow/tfjs';
-import type { HubFile } from '../io/hub';
 import { relu } from '../tensor/ops';
 import { poolOver, REGIONS, type Box } from './boxes';
 import { decodePhoto, type Pixels, type Size } from './decode';
 import type { Extractor, Features } from './extractor';
-import { layersOf, loadWeights, type Weights } from './pretrained';
+import { layersOf, loadWeights, type Weights, type WeightsFile } from './pretrained';
 import { resNet, takeResNet, type ResNet } from './resnet';
 
-export const DETR_WEIGHTS: HubFile = {
+export const DETR_WEIGHTS: WeightsFile = {
   model: 'facebook/detr-resnet-50',
   revision: '1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b',
   file: 'model.safetensors',
+  tensors: 530,
   sha256: '830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81',
 };
 

@@ -1,10 +1,16 @@
 /** The weights of a PyTorch model, and its layers by the names that they have there. */
 import * as tf from '@tensorflow/tfjs';
+import { UserError } from '../io/errors';
 import { hubFile, type HubFile } from '../io/hub';
 import { openSafetensors, readTensor } from '../io/safetensors';
 import { attention } from '../tensor/attention';
 import { ready } from '../tensor/backend';
 import { dense, layerNorm } from '../tensor/ops';
+
+export interface WeightsFile extends HubFile {
+  /** How many it holds under its prefix. A copy that the user supplies has no checksum, and this tells it from others. */
+  tensors: number;
+}
 
 export type Weights = Record<string, tf.Tensor>;
 
@@ -12,13 +18,19 @@ export type Weights = Record<string, tf.Tensor>;
  * The file's tensors under its `prefix`, named without it. A filter, [out, in, y, x], becomes [out, y, x, in]: a
  * matrix over a patch's values in the order that they lie in.
  */
-export async function loadWeights(source: HubFile): Promise<Weights> {
-  await ready();
+export async function loadWeights(source: WeightsFile): Promise<Weights> {
   const file = openSafetensors(await hubFile(source));
   const { prefix = '' } = source;
+  const names = [...file.entries.keys()].filter(
+    (name) => name.startsWith(prefix) && !name.endsWith('_batches_tracked'),
+  );
+  if (names.length !== source.tensors)
+    throw new UserError(
+      `${file.path} is not the ${source.file} of the model ${source.model}. Put that file in its place.`,
+    );
+  await ready();
   const weights: Weights = {};
-  for (const name of file.entries.keys()) {
-    if (!name.startsWith(prefix) || name.endsWith('num_batches_tracked')) continue;
+  for (const name of names) {
     const { values, shape } = readTensor(file, name);
     weights[name.slice(prefix.length)] = tf.tidy(() => {
       const tensor = tf.tensor(values, [...shape]);

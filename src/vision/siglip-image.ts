@@ -1,6 +1,5 @@
 /** SigLIP's image half (Zhai et al. 2023), a ViT-B/16 with an attention head. It stands in for GraphRISE. */
 import * as tf from '@tensorflow/tfjs';
-import type { HubFile } from '../io/hub';
 import { attention } from '../tensor/attention';
 import { ready } from '../tensor/backend';
 import { dense } from '../tensor/ops';
@@ -8,13 +7,14 @@ import { batched } from './batching';
 import { boxesIn, GRID, poolOver, REGIONS } from './boxes';
 import { decodeCrops, decodePhoto, type Pixels } from './decode';
 import type { Extractor, Features, OpenExtractor } from './extractor';
-import { layersOf, loadWeights, type Weights } from './pretrained';
+import { layersOf, loadWeights, type Weights, type WeightsFile } from './pretrained';
 import { encode, feedForward, SIGLIP, SIGLIP_SHAPE } from './siglip';
 
-export const SIGLIP_IMAGE_WEIGHTS: HubFile = {
+export const SIGLIP_IMAGE_WEIGHTS: WeightsFile = {
   ...SIGLIP,
   file: 'model.safetensors',
   prefix: 'vision_model.',
+  tensors: 208,
   sha256: 'c39419cdde45b148efccc169f86e392127d46c4200d462f619d547771eb96b73',
 };
 

@@ -3,13 +3,14 @@ import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import * as tf from '@tensorflow/tfjs';
 import { hubFile, type HubFile } from '../io/hub';
 import { readJson } from '../io/json';
-import { layersOf, loadWeights, type Weights } from './pretrained';
+import { layersOf, loadWeights, type Weights, type WeightsFile } from './pretrained';
 import { encode, SIGLIP, SIGLIP_SHAPE } from './siglip';
 
-export const SIGLIP_TEXT_WEIGHTS: HubFile = {
+export const SIGLIP_TEXT_WEIGHTS: WeightsFile = {
   ...SIGLIP,
   file: 'model.safetensors',
   prefix: 'text_model.',
+  tensors: 198,
   sha256: '9acb307b04715595d6882ff2b964de10211d0c5bbb41841d8d36d827bf13a72f',
 };
 
