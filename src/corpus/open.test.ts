@@ -194,6 +194,13 @@ describe('Conceptual Captions', () => {
     expect(findings).toMatch(/skipped 1: .*cc.tsv line 2/);
   });
 
+  test('quoting that pandas or a spreadsheet added is taken off', async () => {
+    const rows = ['"a 12 "" pizza"\thttp://a/1', '"dogs , cats"\t"http://a/2,3"', '" stop "\thttp://a/4'];
+    const { examples } = await readFile('cc.tsv', rows.join('\r\n'));
+    expect(examples.map(({ caption }) => caption)).toEqual(['a 12 " pizza', 'dogs , cats', '" stop "']);
+    expect(examples[1].image).toBe('http://a/2,3');
+  });
+
   test('a table with a URL in its second column is still a table', async () => {
     const { examples } = await readFile('mine.tsv', 'caption\timage\na dog\thttp://a/1\na cat\thttp://a/2\n');
     expect(examples).toHaveLength(2);

@@ -69,7 +69,7 @@ describe('.npy', () => {
     [npy(counting(4), '2, 2'), ['a'], /1 ids for the 2 rows/],
     [npy(counting(4), '2, 2'), ['a', 'a'], /id 2, "a", is there twice/],
     [npy(counting(4), '2, 2'), undefined, /bad.ids.txt: no such file/],
-    [npy(counting(4), '2, 2'), save('wide.txt', Buffer.from('\ufeffa\nb\n', 'utf16le')), /not UTF-8/],
+    [npy(counting(4), '2, 2'), save('wide.txt', Buffer.from('é\nb\n', 'latin1')), /not UTF-8/],
   ])('names what is wrong (%#)', async (bytes, ids, message) => {
     await expect(openFeatureFile(save('bad.npy', bytes), { ids })).rejects.toThrow(message);
   });

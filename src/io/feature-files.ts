@@ -1,10 +1,11 @@
 /** Features that a user computed elsewhere, read by row from their own file and keyed by image id. */
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { extname, win32 } from 'node:path';
 import { UserError } from './errors';
 import { npyEntry } from './feature-files-npy';
 import { bottomUpRows } from './feature-files-tsv';
 import type { FeatureTable } from './feature-table';
+import { readLines } from './lines';
 import { openSafetensors, readTensor, type TensorEntry } from './safetensors';
 
 export interface FeatureFileOptions {
@@ -26,15 +27,12 @@ export interface FeatureRows {
   read(number: number): Float32Array;
 }
 
-function readIds(path: string): string[] {
+async function readIds(path: string): Promise<string[]> {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile())
     throw new UserError(`${path}: no such file. It should hold the image id of each row of features, one a line.`);
-  const text = readFileSync(path, 'utf8');
-  if (/[\0\ufffd]/.test(text)) throw new UserError(`${path} is not UTF-8 text. Save it as UTF-8.`);
-  return text
-    .trimEnd()
-    .split(/\r\n|\r|\n/)
-    .map((id) => id.trim());
+  const ids: string[] = [];
+  for await (const { text } of readLines(path)) ids.push(text.trim());
+  return ids.slice(0, ids.findLastIndex(Boolean) + 1);
 }
 
 function numbered(ids: readonly string[], source: string): Map<string, number> {
@@ -58,11 +56,11 @@ function readEntry(path: string, name: string, entry: TensorEntry): Float32Array
 }
 
 /** One array of [photos, width] or [photos, regions, width]. */
-function stackedRows(path: string, entry: TensorEntry, ids: string | readonly string[]): FeatureRows {
+async function stackedRows(path: string, entry: TensorEntry, ids: string | readonly string[]): Promise<FeatureRows> {
   const [count, ...sides] = entry.shape;
   const shape = photoShape(path, sides);
   const source = typeof ids === 'string' ? ids : `The ids of ${path}`;
-  const numbers = numbered(typeof ids === 'string' ? readIds(ids) : ids, source);
+  const numbers = numbered(typeof ids === 'string' ? await readIds(ids) : ids, source);
   if (numbers.size !== count) throw new UserError(`${source}: ${numbers.size} ids for the ${count} rows of ${path}.`);
   const rowBytes = (entry.end - entry.start) / count;
   const read = (number: number): Float32Array =>

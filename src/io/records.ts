@@ -5,6 +5,8 @@ import type { Line } from './lines';
 /** A quoted cell that is still open after this many lines is taken for a typing slip. */
 const MAX_LINES_IN_RECORD = 50;
 
+const QUOTED = /^"(?! )[^"]*(?:""[^"]*)*"$/;
+
 export interface DelimitedRecord {
   line: number;
   /** Undefined if a quotation mark opens on this line and is never closed. */
@@ -26,6 +28,14 @@ export function splitLine(text: string, delimiter: string): string[] | undefined
   // With `rtrim`, the parser allows only spaces after a closing mark, and so refuses `"Stop" says the sign`.
   if (cells === 'invalid') cells = parseQuoted(text, delimiter, { relax_quotes: true });
   return Array.isArray(cells) ? cells : undefined;
+}
+
+/**
+ * The cells of a line in a format that knows no quoting, but that a spreadsheet or pandas may have saved again.
+ * Such text is tokenized, so its own quotation marks have a space after them.
+ */
+export function tabCells(text: string): string[] {
+  return text.split('\t').map((cell) => (QUOTED.test(cell) ? cell.slice(1, -1).replaceAll('""', '"') : cell).trim());
 }
 
 /** How many of the lines the first record takes, and its cells; undefined while more lines could still close it. */

@@ -68,7 +68,7 @@ export function karpathyReader(path: string, options: CorpusOptions): Reader {
         const photo = {
           image: textOf(item.filename),
           imageId: idOf(item.cocoid),
-          split: splitCalled(textOf(item.split)),
+          split: splitCalled(textOf(item.split).trim()),
         };
         if (listOf(item.sentences).length === 0) record(report.warnings, 'a photo has no caption', place);
         for (const sentence of listOf(item.sentences)) {

@@ -1,6 +1,7 @@
 /** Conceptual Captions and its Image Labels: `caption TAB url [TAB labels TAB ids TAB confidences]`, never quoted. */
 import { basename, dirname } from 'node:path';
 import { readLines } from '../../io/lines';
+import { tabCells } from '../../io/records';
 import type { Reader } from '../reader';
 import { record } from '../report';
 import { heldOutOf, splitInName } from '../splits';
@@ -9,7 +10,7 @@ import { downloadedPhotos } from './img2dataset';
 
 /** img2dataset needs a header, so its users add one. */
 const HEADER = /^\s*captions?\s*\t\s*(image_)?url\s*(\tlabels\t[^\t]*\t[^\t]*)?$/i;
-const ROW = /^[^\t]*\t *(https?|ftp):\/\/[^\t]*(\t[^\t]*\t[^\t]*\t[-+\d.,e ]*)?\t*$/i;
+const ROW = /^[^\t]*\t[ "]*(https?|ftp):\/\/[^\t]*(\t[^\t]*\t[^\t]*\t[-+\d.,e "]*)?\t*$/i;
 
 /** Whether these opening lines are of this format. Another header makes them a user's table. */
 export function isConceptualCaptions(lines: string[]): boolean {
@@ -43,9 +44,9 @@ export function conceptualCaptionsReader(paths: string[], options: CorpusOptions
             if (text.trim() !== '' && !HEADER.test(text)) record(report.skipped, 'not "caption TAB url"', place);
             continue;
           }
-          const [caption, url, names, , confidences = ''] = text.split('\t');
+          const [caption, url, names, , confidences = ''] = tabCells(text);
           const labels = names ? { labeller: labelsOf(names, confidences, place, report) } : undefined;
-          yield { place, example: { image: url.trim(), caption, split, labels } };
+          yield { place, example: { image: url, caption, split, labels } };
         }
       }
     },

@@ -1,13 +1,14 @@
 /** Flickr8k's `name.jpg#n TAB caption` file, and its three lists of photos. */
 import { basename, dirname, join } from 'node:path';
 import { readLines } from '../../io/lines';
+import { tabCells } from '../../io/records';
 import { foldersWithin, listFolder, PHOTO_EXTENSION, photosIn } from '../photos';
 import { IN_TWO_SPLITS, type Reader } from '../reader';
 import { record } from '../report';
 import { DEV_AND_TEST } from '../splits';
 import { type CorpusOptions, type ReadReport, type Split, SPLITS } from '../types';
 
-export const FLICKR8K_LINE = /^([^\t]+)#\d+\t(.*)$/s;
+export const FLICKR8K_LINE = /^([^\t]+)#\d+[ "]*\t(.*)$/s;
 
 /** The release has five captions for this photo, and not the photo. Copies spell it with and without a final ".1". */
 const ORPHAN = '2258277193_586949ec62.jpg';
@@ -65,7 +66,7 @@ export async function flickr8kReader(path: string, options: CorpusOptions): Prom
       for await (const { line, text } of readLines(path, options.encoding)) {
         if (text.trim() === '') continue;
         const place = `${name} line ${line}`;
-        const [, image, caption] = FLICKR8K_LINE.exec(text) ?? [];
+        const [, image, caption] = FLICKR8K_LINE.exec(tabCells(text).join('\t')) ?? [];
         if (image === undefined) record(report.skipped, 'not of the form "name.jpg#n TAB caption"', place);
         else if (image.startsWith(ORPHAN) || !PHOTO_EXTENSION.test(image)) {
           record(report.skipped, 'the id names no photo', place);

@@ -1,7 +1,7 @@
 /** The paper's test set (section 4.2): an Open Images key, up to three detector objects and three labeller labels. */
 import { basename, dirname } from 'node:path';
 import { readLines } from '../../io/lines';
-import { readRecords } from '../../io/records';
+import { tabCells } from '../../io/records';
 import { photosIn } from '../photos';
 import type { Reader } from '../reader';
 import { record } from '../report';
@@ -10,7 +10,7 @@ import type { CorpusOptions } from '../types';
 const KEY = /^[0-9a-f]{16}$/;
 
 export function isT2Guiding(lines: string[]): boolean {
-  const rows = lines.map((line) => line.split('\t')).filter((cells) => cells.length === 3 && KEY.test(cells[0]));
+  const rows = lines.map(tabCells).filter((cells) => cells.length >= 3 && KEY.test(cells[0]));
   return 2 * rows.length >= lines.length;
 }
 
@@ -21,9 +21,9 @@ export function t2GuidingReader(path: string, options: CorpusOptions): Reader {
     lacksCaptions: true,
     photo: photosIn([options.photos ?? dirname(path)]),
     async *entries(report) {
-      for await (const { line, cells = [] } of readRecords(readLines(path, options.encoding), '\t', 0)) {
+      for await (const { line, text } of readLines(path, options.encoding)) {
         const place = `${basename(path)} line ${line}`;
-        const [image, objects = '', labels = '', ...rest] = cells.map((cell) => cell.trim());
+        const [image, objects = '', labels = '', ...rest] = tabCells(text);
         if (image + objects + labels === '') continue;
         if (!KEY.test(image) || objects + labels === '' || rest.some(Boolean)) {
           record(report.skipped, 'not "key of 16 hex digits TAB objects TAB labels"', place);
