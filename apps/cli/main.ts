@@ -3,11 +3,13 @@ import { Command } from 'commander';
 import { messageOf, UserError } from '../../src/io/errors';
 import { note } from './output';
 
-const COMMANDS = ['caption', 'suggest', 'score', 'stats', 'extract', 'train', 'study', 'doctor'];
+const COMMANDS = ['caption', 'suggest', 'score', 'stats', 'extract', 'train', 'study', 'prepare', 'doctor'];
 
 /** Only the command that was asked for is loaded, so that `score` and `stats` never wait for TensorFlow. */
 async function main(): Promise<void> {
-  const program = new Command('guided-captioning').description('A photo and a guide in, a caption about the guide out.');
+  const program = new Command('guided-captioning').description(
+    'A photo and a guide in, a caption about the guide out.',
+  );
   const asked = COMMANDS.filter((name) => name === process.argv[2]);
   for (const name of asked.length > 0 ? asked : COMMANDS) {
     // eslint-disable-next-line @typescript-eslint/no-require-imports

@@ -11,7 +11,8 @@ import type { CorpusOptions, ReadReport } from '../types';
 import { flickr8kLists, readSplitLists, reportRepeats } from './flickr8k';
 import { listOf, objectOf, textOf } from './values';
 
-const PHRASE = /\[\/EN#(\d+)\/\S+ ([^[\]]*)\]/g;
+/** Its groups are the chain and the words. */
+export const PHRASE = /\[\/EN#(\d+)\/\S+ ([^[\]]*)\]/g;
 
 const xml = new XMLParser({
   parseTagValue: false,
@@ -19,15 +20,28 @@ const xml = new XMLParser({
   isArray: (name) => name === 'object' || name === 'name',
 });
 
-/** The coreference chains that have at least one box. One box may serve several chains. */
+export interface Box {
+  /** One box may serve several coreference chains, and one chain may have several boxes. */
+  chains: string[];
+  corners: number[];
+}
+
+/** Throws if the text is not XML. */
+export function boxesIn(text: string): Box[] {
+  const { annotation } = objectOf(xml.parse(text, true));
+  return listOf(objectOf(annotation).object)
+    .map(objectOf)
+    .filter((object) => 'bndbox' in object)
+    .map(({ name, bndbox }) => ({
+      chains: listOf(name).map(textOf),
+      corners: ['xmin', 'ymin', 'xmax', 'ymax'].map((corner) => Number(textOf(objectOf(bndbox)[corner]))),
+    }));
+}
+
 async function chainsWithBoxes(path: string): Promise<Set<string>> {
   let text = '';
   for await (const line of readLines(path)) text += `${line.text}\n`;
-  const { annotation } = objectOf(xml.parse(text, true));
-  const boxes = listOf(objectOf(annotation).object)
-    .map(objectOf)
-    .filter((object) => 'bndbox' in object);
-  return new Set(boxes.flatMap(({ name }) => listOf(name).map(textOf)));
+  return new Set(boxesIn(text).flatMap(({ chains }) => chains));
 }
 
 async function* phrasesOf(
