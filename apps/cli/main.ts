@@ -19,6 +19,11 @@ async function main(): Promise<void> {
   await program.parseAsync();
 }
 
+// A reader such as `head` may stop before the output ends.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
 main().catch((error: unknown) => {
   // A refusal by the operating system, such as a full disk, names its own path and cause.
   const explained = error instanceof UserError || (error instanceof Error && 'syscall' in error);
