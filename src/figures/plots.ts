@@ -141,15 +141,16 @@ function traceOf({ name, x, y, intervals = [], labels, dashed }: Series, index: 
   };
 }
 
-/** Plotly wants each end as a distance from the value, and leaves out a bar whose distance is not a number. */
+/** Plotly wants each end as a distance from the value. A word leaves a bar out; null, JSON's NaN, would count as 0. */
 function errorBars(
   values: readonly number[],
   intervals: readonly (Interval | undefined)[],
   color: string,
 ): Partial<PlotData> {
   if (!intervals.some(Boolean)) return {};
-  const array = values.map((value, at) => (intervals[at]?.[1] ?? NaN) - value);
-  const arrayminus = values.map((value, at) => value - (intervals[at]?.[0] ?? NaN));
+  const [array, arrayminus] = [1, 0].map((end) =>
+    values.map((value, at) => (intervals[at] ? (end ? 1 : -1) * (intervals[at][end] - value) : 'none')),
+  );
   return { error_y: { type: 'data', symmetric: false, array, arrayminus, color, thickness: 1.2 } };
 }
 

@@ -8,10 +8,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Dealer, Subscriber } from 'zeromq';
 import { UserError } from '../../src/io/errors';
+import { packagePath } from '../../src/io/paths';
 import type { DisplayOutput, Output } from './ipynb';
 
 /** The command that starts the kernel, to be followed by the path of its connection file. */
-export const KERNEL_COMMAND = [process.execPath, require.resolve('tslab/bin/tslab'), 'kernel', '--config-path'];
+export const KERNEL_COMMAND = [process.execPath, packagePath('dist', 'tools', 'notebooks', 'launch.js')];
 
 const HOST = '127.0.0.1';
 const DELIMITER = '<IDS|MSG>';
@@ -33,7 +34,7 @@ interface Message {
 export class Kernel {
   private readonly key = randomUUID();
   private readonly folder = mkdtempSync(join(tmpdir(), 'guided-captioning-kernel-'));
-  private readonly shell = new Dealer({ linger: 0 });
+  private readonly shell = new Dealer({ linger: 0, sendTimeout: 0, sendHighWaterMark: 0 });
   private readonly iopub = new Subscriber({ linger: 0, receiveHighWaterMark: 0 });
   private readonly inbox = new EventEmitter();
   private readonly displays = new Map<string, DisplayOutput>();

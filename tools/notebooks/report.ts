@@ -19,7 +19,7 @@ const STYLE = `
 body { font: 16px/1.55 system-ui, sans-serif; color: #1c1c1c; background: white; max-width: 900px; margin: 2rem auto; padding: 0 1rem }
 article + article { border-top: 2px solid #ddd; margin-top: 3rem }
 pre { font-size: 13px; padding: .7rem .9rem; overflow-x: auto }
-pre.source { background: #f4f5f7; border-radius: 4px }
+pre.source { background: #f4f5f7; border-radius: 4px; white-space: pre-wrap }
 pre.stream { border-left: 3px solid #ddd; max-height: 22rem; overflow-y: auto }
 .failure { border-left: 3px solid #d55e00; white-space: pre-wrap }
 .output { overflow-x: auto }

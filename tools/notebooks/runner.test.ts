@@ -1,0 +1,95 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, expect, test, vi } from 'vitest';
+import { PLOTLY_MIME } from '../../src/figures/plots';
+import { packagePath } from '../../src/io/paths';
+import { readNotebook } from './ipynb';
+import { Kernel } from './kernel';
+import { reportHtml } from './report';
+import { findNotebooks, runNotebooks } from './runner';
+
+const folder = mkdtempSync(join(tmpdir(), 'notebooks with spaces '));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+const figures = (file) => `require(${JSON.stringify(packagePath('dist', 'src', 'figures', file))})`;
+const code = (source, tags = []) => ({ cell_type: 'code', source, metadata: { tags }, outputs: [] });
+
+function saved(name, cells) {
+  writeFileSync(join(folder, name), JSON.stringify({ cells }));
+  return join(folder, name);
+}
+
+test('a failed notebook stops at its cell and is not rewritten; the next one runs, even with no browser', async () => {
+  vi.stubEnv('GUIDED_CAPTIONING_CHROMIUM', join(folder, 'no-browser'));
+  const failing = saved('failing.ipynb', [code('const n: number = "one";'), code('console.log("reached")')]);
+  const working = saved('working.ipynb', [
+    code(`console.log(${figures('notebook')}.notebookStudy('photos').name)`),
+    code(`const curves = ${figures('display')}.liveCurves();
+      for (const step of [1, 2, 3]) curves.add('T', { step, loss: 1 });
+      curves.done();`),
+    code('throw new Error("left out")', ['solution']),
+  ]);
+  const before = readFileSync(failing, 'utf8');
+  const options = { out: join(folder, 'out'), study: 'scenes-smoke', write: true, solutions: false };
+
+  await expect(runNotebooks([failing, working], options)).rejects.toThrow(
+    /^failing.ipynb, code cell 1 of 2 failed:\n.*not assignable/,
+  );
+  expect(readFileSync(failing, 'utf8')).toBe(before);
+  expect(readNotebook(join(options.out, 'failing.ipynb')).cells[1].outputs).toEqual([]);
+  expect(readNotebook(working).cells.map(({ outputs }) => outputs)).toMatchObject([
+    [{ text: 'scenes-smoke\n' }],
+    [{ data: { [PLOTLY_MIME]: { data: [{ x: [1, 2, 3] }] } } }],
+    [],
+  ]);
+  const report = readFileSync(join(options.out, 'index.html'), 'utf8');
+  expect(report).toContain('<div data-figure=');
+  expect(report).not.toMatch(/<script src=/);
+});
+
+// Windows cannot send a process SIGINT.
+test.skipIf(process.platform === 'win32')(
+  'the kernel passes on every interrupt and any amount of output, and its death is reported',
+  async () => {
+    const kernel = await Kernel.start(folder);
+    try {
+      for (const count of [1, 2]) {
+        const work = `{
+        const signal = ${figures('notebook')}.interruptSignal();
+        signal.addEventListener('abort', () => ((globalThis as any).stopped = ${count}));
+        await new Promise((resolve) => setImmediate(resolve));
+        console.log('working');
+      }
+      await new Promise(() => {});`;
+        expect(
+          (await kernel.execute(work, ({ content }) => content.text === 'working\n' && kernel.interrupt())).ok,
+        ).toBe(false);
+        await expect
+          .poll(async () => (await kernel.execute('(globalThis as any).stopped')).outputs, { timeout: 60_000 })
+          .toMatchObject([{ text: `${count}\n` }]);
+      }
+      const flood = await kernel.execute('for (let line = 0; line < 2000; line++) console.log("x");');
+      expect(flood).toMatchObject({ ok: true, outputs: [{ text: 'x\n'.repeat(2000) }] });
+      await expect(kernel.execute('process.exit(7)')).rejects.toThrow('The kernel died (exit status 7)');
+    } finally {
+      kernel.close();
+    }
+  },
+);
+
+test('mistakes are named before any kernel starts', async () => {
+  const broken = join(folder, 'broken.ipynb');
+  writeFileSync(broken, '{"cells": [');
+  expect(() => findNotebooks(['no such'])).toThrow(/No notebook matches "no such"/);
+  await expect(runNotebooks([broken], { out: join(folder, 'out') })).rejects.toThrow(
+    /broken.ipynb is not a readable notebook/,
+  );
+  await expect(runNotebooks([saved('fine.ipynb', [])], { out: folder })).rejects.toThrow(/would replace the notebooks/);
+});
+
+test('the report shows code and streams as text, and a progress line as it ended', () => {
+  const outputs = [{ output_type: 'stream', name: 'stderr', text: ['1 of 2\r', '\u001b[32m2 of 2\u001b[0m <i>\n'] }];
+  const html = reportHtml([{ name: 'one', seconds: 1, notebook: { cells: [{ ...code('a <b'), outputs }] } }]);
+  expect(html.includes('<pre class="source">a &lt;b</pre><pre class="stream">2 of 2 &lt;i&gt;\n</pre>')).toBe(true);
+});
