@@ -45,6 +45,10 @@ export function addGuideSource(source: GuideSource): void {
   });
 }
 
+export function guideSourceNames(): string[] {
+  return [...sources.keys()];
+}
+
 export function guideSource(name: string): GuideSource {
   const source = sources.get(name);
   if (!source)

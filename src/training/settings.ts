@@ -19,6 +19,8 @@ export interface TrainingSettings {
   /** How many times in the run dev CIDEr is measured, and after how many of them without a gain the run stops. */
   evaluations: number;
   patience: number;
+  /** The size of the fixed dev sample on which it is measured. */
+  devSample: number;
   /** With copying: the share of examples whose guide is replaced, in the caption too, by a made-up word. */
   madeUpGuides: number;
   seed: number;
@@ -38,6 +40,7 @@ export const DEFAULT_TRAINING: TrainingSettings = {
   epochs: 6,
   evaluations: 6,
   patience: 4,
+  devSample: 1000,
   madeUpGuides: 0.05,
   seed: 1,
 };

@@ -16,6 +16,8 @@ const SAVE_EVERY_SECONDS = 120;
 export interface Progress extends CurvePoint {
   steps: number;
   secondsLeft: number;
+  /** The point was reached in an earlier call. */
+  earlier: boolean;
 }
 
 export interface TrainingJob {
@@ -60,9 +62,9 @@ export async function train({
   const curve = saved?.curve ?? [];
   const started = performance.now();
   const seconds = (): number => (saved?.seconds ?? 0) + (performance.now() - started) / 1000;
-  const report = (point: CurvePoint): void =>
-    onProgress?.({ ...point, steps, secondsLeft: (seconds() / point.step) * (steps - point.step) });
-  curve.forEach(report);
+  const report = (point: CurvePoint, earlier = false): void =>
+    onProgress?.({ ...point, steps, earlier, secondsLeft: (seconds() / point.step) * (steps - point.step) });
+  for (const point of curve) report(point, true);
 
   const done = curve.at(-1)?.step ?? 0;
   const stream = batches(sources, model, settings, done * settings.accumulate);

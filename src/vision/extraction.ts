@@ -10,7 +10,7 @@ import { extractorOf, openStore } from './registry';
 const PHOTOS_AHEAD = 8;
 
 /** The extractors behind `features`, each after those that it needs. */
-function passesFor(features: readonly string[]): Extractor[] {
+export function passesFor(features: readonly string[]): Extractor[] {
   return [
     ...new Set(features.map(extractorOf).flatMap((extractor) => [...passesFor(extractor.needs ?? []), extractor])),
   ];

@@ -24,6 +24,10 @@ export function registerLabeller(labeller: Labeller): void {
 
 [detrLabeller(), siglipLabeller(), scenesDetector, scenesLabeller].forEach(registerLabeller);
 
+export function labellerNames(): string[] {
+  return [...labellers.keys()];
+}
+
 export function labellerNamed(name: string): Labeller {
   const labeller = labellers.get(name);
   if (!labeller) throw new UserError(`No labeller is named "${name}" (known: ${[...labellers.keys()].join(', ')}).`);

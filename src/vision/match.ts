@@ -1,6 +1,6 @@
 /** Image match: how well a caption fits its photo, with no reference (as CLIPScore, Hessel et al. 2021). */
 import { UserError } from '../io/errors';
-import { extractFeatures, readFeatures, type ExtractionOptions } from './extraction';
+import { extractFeatures, readFeatures, type ExtractionOptions, type Photos } from './extraction';
 import { photoFiles } from './photo-files';
 import { cosine } from './siglip';
 import { embedTexts } from './siglip-text';
@@ -11,9 +11,10 @@ import { embedTexts } from './siglip-text';
  */
 export async function imageMatch(
   pairs: readonly { photo: string; caption: string }[],
-  options: ExtractionOptions = {},
+  options: ExtractionOptions & { photo?: Photos['photo'] } = {},
 ): Promise<number[]> {
-  const photos = photoFiles(pairs.map(({ photo }) => photo));
+  const files = photoFiles(pairs.map(({ photo }) => photo));
+  const photos = { ...files, photo: options.photo ?? files.photo };
   const { keys, stores, skipped } = await extractFeatures(photos, ['siglip'], options);
   if (skipped.length > 0) {
     const listed = skipped.slice(0, 5).map(({ image, reason }) => `\n  ${image}: ${reason}`);

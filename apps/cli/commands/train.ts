@@ -1,0 +1,92 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { parse } from 'node:path';
+import { type Command, InvalidArgumentError } from 'commander';
+import { writeAtomically } from '../../../src/io/atomic';
+import { UserError } from '../../../src/io/errors';
+import { checkpointPath } from '../../../src/model/checkpoint';
+import { loadStudy, parseStudy } from '../../../src/study/load';
+import { runStudy } from '../../../src/study/run-study';
+import { NO_GUIDES } from '../../../src/study/types';
+import { printResult } from '../output';
+import { describeTable, studyReporter } from '../study-output';
+
+interface Flags {
+  out: string;
+  variant: string;
+  guides?: string;
+  size?: string;
+  copy?: boolean;
+  epochs?: number;
+  steps?: number;
+  batchSize?: number;
+  rate?: number;
+  seed?: number;
+  photos?: string;
+  encoding?: string;
+  drawSplits?: boolean;
+  overwrite?: boolean;
+  json?: boolean;
+}
+
+function numberIn(text: string): number {
+  if (text.trim() === '' || !Number.isFinite(Number(text))) throw new InvalidArgumentError('Give a number.');
+  return Number(text);
+}
+
+export function define(command: Command): void {
+  command
+    .description('train one captioner on a corpus; run it again to go on after an interruption')
+    .argument('<corpus>', 'a file or folder in any known format, or "scenes"')
+    .requiredOption('--out <folder>', 'gets the model, its dev captions and scores, and its learning curve')
+    .option('--variant <inputs>', 'any of T, G, R_GR and R_FRCNN, joined by "+"', 'T+G')
+    .option(
+      '--guides <source>',
+      "salient, any, given, object, detector, labeller or none (default: the corpus's own, else salient)",
+    )
+    .option('--size <name>', 'tiny, small or paper (default: small)')
+    .option('--copy', 'add the copy mechanism, so that unseen guides can be said')
+    .option('--epochs <number>', 'passes over the training examples (default: 6)', numberIn)
+    .option('--steps <number>', 'the length of the run, in place of --epochs', numberIn)
+    .option('--batch-size <number>', '(default: 64)', numberIn)
+    .option('--rate <number>', "AdamW's highest learning rate (default: 0.002)", numberIn)
+    .option('--seed <number>', '(default: 1)', numberIn)
+    .option('--photos <folder>', 'the photos, if they are not beside the captions')
+    .option('--encoding <name>', 'the encoding of text that is not Unicode, such as windows-1252')
+    .option('--draw-splits', 'draw train, dev and test by photo, whatever splits the corpus has')
+    .option('--overwrite', 'replace a model that --out already holds')
+    .action(run);
+}
+
+const defined = (settings: object): object =>
+  Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
+
+async function run(path: string, flags: Flags): Promise<void> {
+  const { out, variant, size, copy, epochs, steps, batchSize, rate, seed, photos, encoding } = flags;
+  if (existsSync(checkpointPath(out)) && !flags.overwrite)
+    throw new UserError(`${out} already holds a model. Choose another --out, or pass --overwrite.`);
+  const scenes = path === 'scenes' && !existsSync(path) ? await loadStudy('scenes') : undefined;
+  const guides = flags.guides ?? (/\bT\b/.test(variant) ? undefined : NO_GUIDES);
+  const name = parse(path).name || 'corpus';
+  const corpus = scenes
+    ? { scenes: 'sentences' }
+    : { path, photos, encoding, splits: flags.drawSplits ? 'draw' : 'own' };
+  const content = {
+    corpora: { [name]: { ...corpus, guides } },
+    features: scenes?.features ?? { G: 'siglip', R_GR: 'siglip-grid', R_FRCNN: 'detr-backbone' },
+    labellers: scenes?.labellers,
+    model: { ...scenes?.model, ...defined({ size, copy }) },
+    training: { ...(epochs ? {} : scenes?.training), ...defined({ epochs, steps, batchSize, rate, seed }) },
+    tables: { scores: { metrics: ['cider', 'rouge'], rows: [{ corpus: name, variant }] } },
+  };
+  const study = await parseStudy(content, { name: 'train', file: 'The options of train', data: '.' });
+  const { tables, runs } = await runStudy(study, { ...studyReporter(), out });
+  if (runs.length === 0)
+    throw new UserError(`--variant "${variant}" trains nothing. Name the model's inputs, as in T+G.`);
+  await writeAtomically(checkpointPath(out), await readFile(checkpointPath(runs[0].folder)));
+  printResult(
+    { model: out, scores: tables.scores[0] },
+    flags.json,
+    () => `${describeTable(tables.scores)}\n\nThe model is in ${out}.`,
+  );
+}

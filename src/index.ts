@@ -1,0 +1,21 @@
+/** The public API. Tables and figures for notebooks are in `guided-captioning/figures`. */
+export { type Captioner, type GuidedCaption, loadCaptioner } from './captioning/captioner';
+export type { Caption, DescribeOptions } from './captioning/describe';
+export { entropyOfSamples, sampleSizes } from './corpus/entropy';
+export { addGuideSource, type GuideSource } from './corpus/guides';
+export { openCorpus } from './corpus/open';
+export { paperTables } from './corpus/paper';
+export { scenes } from './corpus/scenes';
+export { countCorpus, coverage, rankGuides, statisticsOf } from './corpus/statistics';
+export type { Corpus, CorpusOptions, Example, Label, Split } from './corpus/types';
+export { UserError } from './io/errors';
+export { type ScoredCaption, scoreCaptions, type ScoreOptions, type Scores } from './metrics/score';
+export { openStudyCorpus } from './study/corpora';
+export { loadStudy } from './study/load';
+export { type Plan, planStudy } from './study/plan';
+export { runStudy, type StudyOptions, type StudyResult } from './study/run-study';
+export type { Run } from './study/runs';
+export type { Study } from './study/types';
+export { tokenize } from './text/tokenizer';
+export type { Extractor, Features } from './vision/extractor';
+export { addExtractor } from './vision/registry';

@@ -1,0 +1,112 @@
+/** From a row to what it trains: the model's settings, the examples, and the key under which the run is kept. */
+import { fingerprint } from '../io/fingerprint';
+import { sample, seeded } from '../io/random';
+import { UserError } from '../io/errors';
+import { type Model, newModel } from '../model/checkpoint';
+import { type ImageInput, type ModelSettings, parseVariant } from '../model/settings';
+import { learnVocabulary, modelText } from '../text/vocabulary';
+import type { TrainingSource } from '../training/batches';
+import { totalSteps, type TrainingSettings } from '../training/settings';
+import type { PreparedCorpus } from './prepared';
+import { modelChoiceOf, partsOf, type Row, trainingOf } from './rows';
+import { noExamples } from './test-items';
+import type { Workspace } from './workspace';
+
+/** Rises when the same row would be trained differently. */
+const VERSION = 1;
+
+export interface Job {
+  key: string;
+  model: ModelSettings;
+  training: TrainingSettings & { steps: number };
+  /** For each corpus of the row: its training examples, and the source of their guides. */
+  parts: { corpus: PreparedCorpus; guides: string; source: TrainingSource; fingerprint: string }[];
+}
+
+export async function jobOf(workspace: Workspace, row: Row): Promise<Job> {
+  const { study } = workspace;
+  const parts: Job['parts'] = [];
+  for (const [name, share] of partsOf(study, row.corpus))
+    parts.push(await partOf(await workspace.corpus(name), row, share));
+  const variant = parseVariant(row.variant, Object.keys(study.features));
+  const images = variant.images.map((input) => parts[0].corpus.features.inputs[input]);
+  for (const { corpus } of parts) checkInputs(corpus, images);
+  const choice = modelChoiceOf(study, row);
+  const model = { ...choice, copy: choice.copy && variant.guided, guided: variant.guided, images };
+  // A mix takes as many steps as its first corpus would alone.
+  const settings = trainingOf(study, row);
+  const training = { ...settings, steps: totalSteps(settings, parts[0].source.length) };
+
+  const data = [];
+  for (const { corpus, guides, source, fingerprint } of parts)
+    data.push([
+      fingerprint,
+      source.share,
+      (await corpus.guided('dev', guides)).fingerprint,
+      variant.images.map((input) => corpus.features.fileStamps[input]),
+    ]);
+  const sorted = (settings: object): unknown => Object.entries(settings).sort();
+  return {
+    key: fingerprint([VERSION, sorted(model), sorted(training), sorted(study.decoding), data]),
+    model,
+    training,
+    parts,
+  };
+}
+
+/** Throws unless the corpus has the features that a model was, or is being, trained on. */
+export function checkInputs({ name, features }: PreparedCorpus, images: readonly ImageInput[]): void {
+  const describe = ({ feature, shape }: ImageInput): string => `"${feature}" [${shape}]`;
+  for (const input of images) {
+    const [wanted, found] = [input, features.inputs[input.name]].map(describe);
+    if (wanted !== found)
+      throw new UserError(
+        `The model takes ${input.name} as ${wanted}, but the corpus "${name}" gives ${found}. Give both corpora the same features.`,
+      );
+  }
+}
+
+async function partOf(corpus: PreparedCorpus, row: Row, share: number): Promise<Job['parts'][number]> {
+  const guides = row.guides ?? corpus.guides;
+  const examples = await corpus.guided('train', guides);
+  if (examples.length === 0) throw noExamples(corpus, 'train', guides);
+  const like = row.sampleLike === undefined ? undefined : await corpus.guided('train', row.sampleLike);
+  if (like?.length === 0) throw noExamples(corpus, 'train', row.sampleLike as string);
+  const chosen =
+    like &&
+    sample(
+      Array.from({ length: examples.length }, (_, index) => index),
+      like.length,
+      seeded('sample like'),
+    );
+  const source: TrainingSource = {
+    share,
+    length: (chosen ?? examples).length,
+    at(index) {
+      const example = examples.at(chosen?.[index] ?? index);
+      return {
+        caption: modelText(example.caption),
+        guides: example.guides.map(modelText),
+        readFeatures: corpus.features.reader(example),
+      };
+    },
+  };
+  return { corpus, guides, source, fingerprint: `${examples.fingerprint} ${source.length}` };
+}
+
+/** The job's model, untrained. Its vocabulary is learned on the training text alone. */
+export async function newModelFor(workspace: Workspace, { model, training, parts }: Job): Promise<Model> {
+  function* texts(): Generator<string> {
+    for (const { source } of parts)
+      for (let index = 0; index < source.length; index++) {
+        const { caption = '', guides = [] } = source.at(index) ?? {};
+        yield* [caption, ...guides];
+      }
+  }
+  const key = ['vocabulary', model.subtokens, parts.map(({ fingerprint }) => fingerprint)];
+  return newModel(
+    model,
+    await workspace.once(key, async () => learnVocabulary(texts(), model.subtokens)),
+    training.seed,
+  );
+}

@@ -1,0 +1,133 @@
+/** Reads a study file, and checks all of it before any work starts. */
+import { readdirSync, statSync } from 'node:fs';
+import { basename, dirname, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { z } from 'zod';
+import { guideSourceNames } from '../corpus/guides';
+import { messageOf, UserError } from '../io/errors';
+import { readJson } from '../io/json';
+import { packagePath } from '../io/paths';
+import { GUIDE } from '../model/settings';
+import { labellerNames } from '../vision/labels';
+import { featureNames } from '../vision/registry';
+import { modelChoiceOf, rowsOf } from './rows';
+import { notAmong, STUDY_FILE } from './schema';
+import { BEST, type FeatureSources, NO_GUIDES, OUTPUT_IS_GUIDE, type Study } from './types';
+
+export interface LoadOptions {
+  /** The folder that holds the corpora. By default data/corpora, or for a study file of your own, its folder. */
+  data?: string;
+}
+
+const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+
+/** Loads one of the kit's studies by name (`scenes`, `photos`, …), or a study file by its path. */
+export async function loadStudy(nameOrFile: string, { data }: LoadOptions = {}): Promise<Study> {
+  const names = readdirSync(packagePath('data', 'studies')).map((file) => basename(file, '.json'));
+  const builtIn = names.includes(nameOrFile);
+  const file = builtIn ? packagePath('data', 'studies', `${nameOrFile}.json`) : nameOrFile;
+  if (!isFile(file)) throw new UserError(`${file}: no such file, and ${notAmong(nameOrFile, names, 'study')}`);
+  const folder = data ?? (builtIn ? packagePath('data', 'corpora') : dirname(file));
+  return parseStudy(await readJson(file), { name: basename(file, '.json'), file, data: folder });
+}
+
+/** `file` is what messages name, and where the paths of modules start from. */
+export async function parseStudy(
+  content: unknown,
+  { name, file, data }: { name: string; file: string; data: string },
+): Promise<Study> {
+  const parsed = STUDY_FILE.safeParse(content);
+  if (!parsed.success) {
+    // A misspelt key also makes the right one missing, and only the first of those faults is worth reading.
+    const issue = parsed.error.issues.find(({ code }) => code === 'unrecognized_keys') ?? parsed.error.issues[0];
+    throw new UserError(`${file}, at ${z.core.toDotPath(issue.path) || 'the top'}: ${issue.message}`);
+  }
+  const { modules, tests, ...rest } = parsed.data;
+  for (const module of modules)
+    await import(pathToFileURL(resolve(dirname(file), module)).href).catch((error: unknown) => {
+      throw new UserError(`${file}, at modules: ${module} cannot be loaded: ${messageOf(error)}`);
+    });
+  const study: Study = {
+    ...rest,
+    name,
+    data: resolve(data),
+    tests: { dev: { split: 'dev' }, test: { split: 'test' }, ...tests },
+  };
+  checkNames(study, (place, fault) => {
+    throw new UserError(`${file}, at ${place}: ${fault}`);
+  });
+  return study;
+}
+
+/** Every name in the study refers to something. */
+function checkNames(study: Study, fail: (place: string, fault: string) => never): void {
+  const among = (place: string, values: string | string[] | undefined, choices: string[], what: string): void => {
+    for (const value of [values ?? []].flat())
+      if (!choices.includes(value)) fail(place, notAmong(value, choices, what));
+  };
+  const checkFeatures = (place: string, features: FeatureSources = {}): void => {
+    among(place, Object.keys(features), Object.keys(study.features), 'input');
+    for (const [input, { name }] of Object.entries(features))
+      among(`${place}.${input}`, name, featureNames(), 'feature');
+  };
+  const [corpora, tests, sources] = [
+    Object.keys(study.corpora),
+    Object.keys(study.tests),
+    [...guideSourceNames(), NO_GUIDES],
+  ];
+  const unmixed = corpora.filter((name) => !study.corpora[name].mix);
+
+  checkFeatures('features', study.features);
+  for (const [kind, name] of Object.entries(study.labellers))
+    among(`labellers.${kind}`, name, labellerNames(), 'labeller');
+  among('statistics.corpora', study.statistics?.corpora, unmixed, 'corpus');
+  among(
+    'statistics.tests',
+    study.statistics?.tests,
+    tests.filter((name) => study.tests[name].corpus),
+    'test with a corpus of its own',
+  );
+  for (const [name, { mix, guides, features }] of Object.entries(study.corpora)) {
+    if (mix && Object.keys(mix).length === 0)
+      fail(`corpora.${name}.mix`, 'name the corpora to mix, each with its share');
+    among(`corpora.${name}.mix`, Object.keys(mix ?? {}), unmixed, 'corpus');
+    among(`corpora.${name}.guides`, guides, sources, 'guide source');
+    checkFeatures(`corpora.${name}.features`, features);
+  }
+  for (const [name, { corpus, guides }] of Object.entries(study.tests)) {
+    among(`tests.${name}.corpus`, corpus, unmixed, 'corpus');
+    among(`tests.${name}.guides`, guides, sources, 'guide source');
+  }
+  for (const [name, table] of Object.entries(study.tables)) {
+    among(`tables.${name}.beside`, table.beside, tests, 'test');
+    among(
+      `tables.${name}.compare`,
+      table.compare.flat(),
+      table.rows.flatMap(({ variant }) => variant),
+      'row with the variant',
+    );
+    table.rows.forEach((row, index) => {
+      const place = `tables.${name}.rows[${index}]`;
+      among(`${place}.corpus`, row.corpus, corpora, 'corpus');
+      among(`${place}.test`, row.test, tests, 'test');
+      among(`${place}.guides`, row.guides, sources, 'guide source');
+      among(`${place}.sampleLike`, row.sampleLike, sources, 'guide source');
+      const inputs = row.variant.flatMap((variant) => variant.split('+').map((input) => input.trim()));
+      among(
+        `${place}.variant`,
+        inputs,
+        [
+          GUIDE,
+          ...Object.keys(study.features),
+          ...(row.variant.some((each) => each.includes('+') && /best|=/.test(each)) ? [] : [OUTPUT_IS_GUIDE, BEST]),
+        ],
+        'input',
+      );
+    });
+    for (const row of rowsOf(study, name)) {
+      const { width, heads } = modelChoiceOf(study, row);
+      if (width % heads !== 0)
+        fail(`tables.${name}`, `the model's width, ${width}, is no multiple of its heads, ${heads}`);
+    }
+  }
+}

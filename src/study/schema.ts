@@ -1,0 +1,148 @@
+/** The shape of a study file. docs/studies.md explains each key. */
+import { closest } from 'fastest-levenshtein';
+import { z } from 'zod';
+import { SPLITS } from '../corpus/types';
+import { METRIC_NAMES } from '../metrics/catalog';
+import { SIZES } from '../model/settings';
+
+export function notAmong(value: unknown, choices: readonly string[], what: string): string {
+  if (value === undefined) return `a ${what} is needed, one of: ${choices.join(', ')}`;
+  const advice =
+    choices.length > 0
+      ? `Did you mean "${closest(String(value), [...choices])}"? (known: ${choices.join(', ')})`
+      : 'There is none.';
+  return `there is no ${what} ${JSON.stringify(value)}. ${advice}`;
+}
+
+function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys' ? notAmong(issue.keys[0], Object.keys(shape), 'key') : undefined,
+  });
+}
+
+function choice<const Value extends string>(values: readonly Value[]): z.ZodType<Value> {
+  return z.enum(values, { error: ({ input }) => notAmong(input, values, 'choice') });
+}
+
+/** One value, or a list of them. */
+function several<Value>(value: z.ZodType<Value>): z.ZodType<Value[]> {
+  return z.preprocess((input) => (Array.isArray(input) ? input : [input]), z.array(value).min(1));
+}
+
+const name = z.string().min(1);
+const count = z.int().positive();
+const share = z.number().min(0).max(1);
+
+const MODEL = {
+  size: choice(Object.keys(SIZES) as (keyof typeof SIZES)[]),
+  layers: count,
+  width: count,
+  feedForward: count,
+  heads: count,
+  featureLayers: count,
+  subtokens: z.int().min(259).max(1_000_000),
+  copy: z.boolean(),
+};
+
+const TRAINING = {
+  optimizer: choice(['adamw', 'sgd']),
+  rate: z.number().positive(),
+  warmupSteps: z.int().min(0),
+  decay: z.number().positive().max(1),
+  decaySteps: count,
+  weightDecay: z.number().min(0),
+  clip: z.number().positive(),
+  dropout: z.number().min(0).lt(1),
+  batchSize: count,
+  accumulate: count,
+  epochs: z.number().positive(),
+  steps: count,
+  evaluations: count,
+  patience: count,
+  devSample: count,
+  madeUpGuides: share,
+  seed: z.int(),
+};
+
+/** In a row, a setting may be a list: the row is repeated for each value. */
+function swept(shape: Record<string, z.ZodType>): z.ZodType<Partial<Record<string, unknown[]>>> {
+  return object(Object.fromEntries(Object.entries(shape).map(([key, value]) => [key, several(value)]))).partial();
+}
+
+const features = z.record(
+  z.string().regex(/^(?!T$)\w+$/),
+  z.preprocess(
+    (input) => (typeof input === 'string' ? { name: input } : input),
+    object({ name, file: name, ids: name })
+      .partial()
+      .refine(({ name, file }) => !name !== !file, 'give the name of a feature, or {"file": …}'),
+  ),
+);
+
+const corpus = object({
+  path: name,
+  photos: name,
+  objects: name,
+  encoding: name,
+  splits: choice(['own', 'draw']),
+  scenes: choice(['sentences', 'phrases', 'unseen']),
+  size: choice(['smoke', 'full']),
+  patterns: count,
+  mix: z.record(name, z.number().positive()),
+  guides: name,
+  sample: share,
+  expected: object({ photos: count, examples: z.int().min(0) }),
+  standsFor: choice(['CC', 'VG', 'MX']),
+  features,
+  training: object(TRAINING).partial(),
+})
+  .partial()
+  .refine(
+    ({ path, scenes, mix }) => [path, scenes, mix].filter(Boolean).length === 1,
+    'give one of "path", "scenes" and "mix"',
+  );
+
+const test = object({
+  corpus: name,
+  split: choice(SPLITS),
+  guides: name,
+  references: choice(['own', 'holding']),
+  sample: count,
+  shufflePhotos: z.boolean(),
+}).partial();
+
+const row = object({
+  corpus: several(name),
+  variant: several(name),
+  guides: several(name).optional(),
+  test: several(name).optional(),
+  sampleLike: name.optional(),
+  model: swept(MODEL).optional(),
+  training: swept(TRAINING).optional(),
+});
+
+const table = object({
+  rows: z.array(row).min(1),
+  metrics: z.array(choice(METRIC_NAMES)).min(1).default(['cider']),
+  beside: name.optional(),
+  compare: z.array(z.tuple([name, name])).default([]),
+  matchSample: count.optional(),
+});
+
+export const STUDY_FILE = object({
+  version: z.literal(1).default(1),
+  description: z.string().optional(),
+  modules: z.array(name).default([]),
+  corpora: z.record(name, corpus),
+  features: features.default({ G: { name: 'siglip' }, R_GR: { name: 'siglip-grid' } }),
+  labellers: object({ detector: name.default('detr'), labeller: name.default('siglip') }).prefault({}),
+  model: object(MODEL).partial().default({}),
+  training: object(TRAINING).partial().default({}),
+  decoding: object({ width: count, lengthPenalty: z.number().min(0), minLength: z.int().min(0), maxLength: count })
+    .partial()
+    .default({}),
+  tests: z.record(name, test).default({}),
+  statistics: object({ corpora: z.array(name), tests: z.array(name).default([]) }).optional(),
+  tables: z.record(z.string().regex(/^[\w-]+$/), table),
+});
