@@ -1,7 +1,7 @@
 /**
  * Compares SigLIP and DETR with Python's transformers on the same pixels and texts, and rewrites the reference values
  * that the tests keep: `npx tsx tools/vision-parity/compare.ts PYTHON [PHOTO…]`. PYTHON needs torch, transformers,
- * timm, sentencepiece and pillow.
+ * timm, sentencepiece, protobuf and pillow.
  */
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
