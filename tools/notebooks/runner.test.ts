@@ -24,9 +24,9 @@ test('a failed notebook stops at its cell and is not rewritten; the next one run
   vi.stubEnv('GUIDED_CAPTIONING_CHROMIUM', join(folder, 'no-browser'));
   const failing = saved('failing.ipynb', [code('const n: number = "one";'), code('console.log("reached")')]);
   const working = saved('working.ipynb', [
-    code(`console.log(${figures('notebook')}.notebookStudy('photos').name)`),
+    code(`const loss = 1; console.log(${figures('notebook')}.notebookStudy('photos').name)`),
     code(`const curves = ${figures('display')}.liveCurves();
-      for (const step of [1, 2, 3]) curves.add('T', { step, loss: 1 });
+      for (const step of [1, 2, 3]) curves.add('T', { step, loss });
       curves.done();`),
     code('throw new Error("left out")', ['solution']),
   ]);
@@ -40,7 +40,7 @@ test('a failed notebook stops at its cell and is not rewritten; the next one run
   expect(readNotebook(join(options.out, 'failing.ipynb')).cells[1].outputs).toEqual([]);
   expect(readNotebook(working).cells.map(({ outputs }) => outputs)).toMatchObject([
     [{ text: 'scenes-smoke\n' }],
-    [{ data: { [PLOTLY_MIME]: { data: [{ x: [1, 2, 3] }] } } }],
+    [{ data: { [PLOTLY_MIME]: { data: [{ x: [1, 2, 3], y: [1, 1, 1] }] } } }],
     [],
   ]);
   const report = readFileSync(join(options.out, 'index.html'), 'utf8');
