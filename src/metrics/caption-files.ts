@@ -1,6 +1,8 @@
 /** The files that captions come in: COCO captions and results, Karpathy's splits, Flickr8k's token file, tables. */
+import { statSync } from 'node:fs';
 import { UserError } from '../io/errors';
-import { isObject, type JsonObject, streamJson } from '../io/json';
+import { isObject, type JsonItem, type JsonObject, MAX_JSON_LENGTH, streamJson } from '../io/json';
+import { streamJsonList } from '../io/json-list';
 import { firstLines, readLines, readText } from '../io/lines';
 import { hasColumns, readTable, type TableOptions } from '../io/tables';
 
@@ -51,16 +53,16 @@ async function readerFor(path: string, encoding?: string): Promise<typeof readCa
 
 async function readResults(path: string, encoding?: string): Promise<CaptionRow[]> {
   const rows: CaptionRow[] = [];
-  for await (const { key, value } of streamJson(path, ['$.*'], encoding)) {
-    rows.push(...rowsOf(value, path, `entry ${Number(key) + 1}`));
-  }
+  let entry = 0;
+  for await (const value of streamJsonList(path, encoding)) rows.push(...rowsOf(value, path, `entry ${++entry}`));
   return rows;
 }
 
 async function readCoco(path: string, encoding?: string): Promise<CaptionRow[]> {
   const rows: CaptionRow[] = [];
   const fileNames = new Map<string | undefined, string>();
-  for await (const { list, key, value } of streamJson(path, ['$.images.*', '$.annotations.*'], encoding)) {
+  const items = (await parsedAtOnce(path, encoding)) ?? streamJson(path, ['$.images.*', '$.annotations.*'], encoding);
+  for await (const { list, key, value } of items) {
     const place = `${list} entry ${Number(key) + 1}`;
     if (list === 'annotations') rows.push(...rowsOf(value, path, place));
     else if (isObject(value) && Array.isArray(value.sentences)) rows.push(...rowsOf(fromKarpathy(value), path, place));
@@ -68,6 +70,19 @@ async function readCoco(path: string, encoding?: string): Promise<CaptionRow[]> 
   }
   for (const row of rows) row.image ??= fileNames.get(row.imageId);
   return rows;
+}
+
+/** Several times quicker than the stream, which is left with files that are too long, and with finding a fault's line. */
+async function parsedAtOnce(path: string, encoding?: string): Promise<JsonItem[] | undefined> {
+  if (statSync(path).size > MAX_JSON_LENGTH) return undefined;
+  let text = '';
+  for await (const piece of readText(path, encoding)) text += piece;
+  try {
+    const whole = JSON.parse(text) as Record<string, unknown[] | undefined>;
+    return ['images', 'annotations'].flatMap((list) => (whole[list] ?? []).map((value, key) => ({ list, key, value })));
+  } catch {
+    return undefined;
+  }
 }
 
 function fromKarpathy({ cocoid, filename, sentences }: JsonObject): JsonObject {
@@ -99,7 +114,11 @@ async function readTokenFile(path: string, encoding?: string): Promise<CaptionRo
     if (/^[\s,;]*$/.test(text)) continue;
     const match = TOKEN_LINE.exec(text);
     if (!match) throw new UserError(`${path} line ${line}: expected "photo.jpg#0", a tab and a caption.`);
-    rows.push({ image: match[1], caption: match[2] ?? '', place: `line ${line}` });
+    const [, image, caption = ''] = match;
+    if (caption.trim().includes('\t')) {
+      throw new UserError(`${path} line ${line}: a third column, or a tab inside the caption. Take it out.`);
+    }
+    rows.push(...withCaptions({ image }, undefined, caption, path, `line ${line}`));
   }
   return rows;
 }
@@ -136,6 +155,7 @@ function withCaptions(
   }
   return (Array.isArray(captions) ? captions : [captions]).map((caption: unknown) => {
     if (typeof caption !== 'string') throw new UserError(`${path} ${place}: the caption must be text.`);
-    return { id, imageId, image, guide: guide || undefined, caption, place };
+    // An accent may be saved in its letter or after it, and is the same word either way.
+    return { id, imageId, image, guide: guide?.normalize() || undefined, caption: caption.normalize(), place };
   });
 }

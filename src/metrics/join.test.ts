@@ -39,6 +39,7 @@ describe('formats', () => {
     ["Karpathy's splits", { images: karpathy }],
     ['a token file', '1#0\ta pup\r\n1#1\ta hound\r\n\r\n2#0\ta café'],
     ['CSV', table],
+    ['CSV with decomposed accents', table.normalize('NFD')],
     ['CSV from a spreadsheet', Buffer.from(`\ufeffMy references\r\n${table.replaceAll(',', ';')};\r\n`, 'utf16le')],
     ['JSON Lines', '{"id":1,"caption":["a pup","a hound"]}\n{"id":"2","caption":"a café"}'],
   ])('reads references from %s', async (_, references) => {
@@ -57,7 +58,9 @@ describe('formats', () => {
     [[{ image_id: 1, caption: 7 }], /entry 1: the caption must be text/],
     ['[{"image_id":12345678901234567890,"caption":"a"}]', /entry 1: "image_id" must be text or a whole number/],
     ['[{"image_id":1,"capt', /cut short/],
+    ['{"annotations": [\n{"image_id":1,"caption":"a"},\n]}', /candidates line 3.*not valid JSON/],
     ['a.jpg#0\ta dog\na cat', /line 2: expected "photo.jpg#0"/],
+    ['a.jpg#0\ta dog\t\na.jpg#1\ta cat\tchecked', /line 2: a third column/],
     [[...results, { image_id: '1', caption: 'again' }], /duplicate id 1 \(entry 1, entry 3\)/],
   ])('names the fault in %j', async (candidates, message) => {
     await expect(read(candidates, coco)).rejects.toThrow(message);
