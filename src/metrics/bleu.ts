@@ -1,5 +1,5 @@
 import type { Item, Metric } from './metric';
-import { eachDistinct, LONGEST_NGRAM, NgramIndex, occurrences } from './ngrams';
+import { countNgrams, LONGEST_NGRAM, type NgramCounts, startsOf } from './ngrams';
 
 // pycocoevalcap adds these to every ratio, so a caption with no matching 4-gram scores nearly 0 rather than 0.
 const NUMERATOR_FLOOR = 1e-15;
@@ -11,23 +11,33 @@ export function bleu(): Metric {
 }
 
 function statistics(items: readonly Item[]): number[][] {
-  const index = new NgramIndex();
-  return items.map((item) => countMatches(item, index));
+  // Sentence i is example i's caption. The references follow the captions.
+  const references = items.map((item) => item.references);
+  const firstReference = startsOf(references, items.length);
+  const orders = countNgrams([...items.map((item) => item.caption), ...references.flat()]);
+  const matched = orders.map((ngrams) => countMatches(ngrams, firstReference));
+  const lengths = Array.from(orders[0].totals);
+  return items.map((_, caption) => [
+    closest(lengths.slice(firstReference[caption], firstReference[caption + 1]), lengths[caption]),
+    ...orders.map(({ totals }) => totals[caption]),
+    ...matched.map((counts) => counts[caption]),
+  ]);
 }
 
-function countMatches(item: Item, index: NgramIndex): number[] {
-  const caption = index.encode(item.caption);
-  const references = item.references.map((reference) => index.encode(reference));
-  const matched = caption.map((ids, order) => {
-    let clipped = 0;
-    eachDistinct(ids, (id, count) => {
-      const most = references.reduce((best, reference) => Math.max(best, occurrences(reference[order], id)), 0);
-      clipped += Math.min(count, most);
-    });
-    return clipped;
-  });
-  const lengths = references.map(([words]) => words.length);
-  return [closest(lengths, caption[0].length), ...caption.map((ids) => ids.length), ...matched];
+/** By caption. An n-gram matches at most as often as any one reference has it. */
+function countMatches({ size, starts, ids, counts }: NgramCounts, firstReference: number[]): Int32Array {
+  const matched = new Int32Array(firstReference.length - 1);
+  const most = new Int32Array(size);
+  for (let caption = 0; caption < matched.length; caption++) {
+    const from = starts[firstReference[caption]];
+    const to = starts[firstReference[caption + 1]];
+    for (let entry = from; entry < to; entry++) most[ids[entry]] = Math.max(most[ids[entry]], counts[entry]);
+    for (let entry = starts[caption]; entry < starts[caption + 1]; entry++) {
+      matched[caption] += Math.min(counts[entry], most[ids[entry]]);
+    }
+    for (let entry = from; entry < to; entry++) most[ids[entry]] = 0;
+  }
+  return matched;
 }
 
 /** A tie goes to the shorter reference. */

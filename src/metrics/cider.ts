@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { type Item, meanOf, type Metric } from './metric';
-import { eachDistinct, LONGEST_NGRAM, NgramIndex, type Ngrams, occurrences } from './ngrams';
+import { countNgrams, LONGEST_NGRAM, type NgramCounts, startsOf } from './ngrams';
 
 const SIGMA = 6;
 
@@ -34,56 +34,68 @@ function withoutGuide(item: Item): Item {
 }
 
 function scoreAll(items: readonly Item[], documents?: Documents): number[] {
-  const index = new NgramIndex();
-  const encodeAll = (sentences: readonly string[][]): Ngrams[] => sentences.map((tokens) => index.encode(tokens));
-  const captions = encodeAll(items.map((item) => item.caption));
-  const references = items.map((item) => encodeAll(item.references));
-  const weights = inverseDocumentFrequencies(documents?.map(encodeAll) ?? references, index);
-  return captions.map((caption, position) => consensus(caption, references[position], weights));
+  // Sentence i is example i's caption. The references follow the captions, and the documents follow them.
+  const references = items.map((item) => item.references);
+  const firstReference = startsOf(references, items.length);
+  const firstOfDocument = documents ? startsOf(documents, firstReference[items.length]) : firstReference;
+  const orders = countNgrams([...items.map((item) => item.caption), ...references.flat(), ...(documents ?? []).flat()]);
+  const cosines = orders.map((ngrams) =>
+    clippedCosines(ngrams, inverseDocumentFrequencies(ngrams, firstOfDocument), firstReference),
+  );
+  const lengths = orders[1].totals; // pycocoevalcap measures length in bigrams.
+  return items.map((item, caption) => {
+    let total = 0;
+    for (let reference = firstReference[caption]; reference < firstReference[caption + 1]; reference++) {
+      const lengthPenalty = Math.exp(-((lengths[caption] - lengths[reference]) ** 2) / (2 * SIGMA ** 2));
+      for (const ofOrder of cosines) total += lengthPenalty * ofOrder[reference];
+    }
+    return (10 * total) / (LONGEST_NGRAM * item.references.length);
+  });
 }
 
 /** log(images / images whose references hold the n-gram), by id. An unseen n-gram counts as seen once. */
-function inverseDocumentFrequencies(documents: Ngrams[][], index: NgramIndex): Float64Array {
-  const frequencies = new Float64Array(index.size);
-  const lastSeenIn = new Int32Array(index.size).fill(-1);
-  documents.forEach((sentences, document) => {
-    for (const sentence of sentences) {
-      for (const ids of sentence) {
-        for (const id of ids) {
-          if (lastSeenIn[id] !== document) frequencies[id]++;
-          lastSeenIn[id] = document;
-        }
-      }
-    }
-  });
-  return frequencies.map((frequency) => Math.log(documents.length / Math.max(1, frequency)));
-}
-
-function consensus(caption: Ngrams, references: Ngrams[], weights: Float64Array): number {
-  let total = 0;
-  for (const reference of references) {
-    // pycocoevalcap measures length in bigrams.
-    const lengthPenalty = Math.exp(-((caption[1].length - reference[1].length) ** 2) / (2 * SIGMA ** 2));
-    for (let order = 0; order < LONGEST_NGRAM; order++) {
-      total += lengthPenalty * clippedCosine(caption[order], reference[order], weights);
+function inverseDocumentFrequencies({ size, starts, ids }: NgramCounts, firstOfDocument: number[]): Float64Array {
+  const documents = firstOfDocument.length - 1;
+  const weights = new Float64Array(size);
+  const lastSeenIn = new Int32Array(size).fill(-1);
+  for (let document = 0; document < documents; document++) {
+    for (let entry = starts[firstOfDocument[document]]; entry < starts[firstOfDocument[document + 1]]; entry++) {
+      if (lastSeenIn[ids[entry]] !== document) weights[ids[entry]]++;
+      lastSeenIn[ids[entry]] = document;
     }
   }
-  return (10 * total) / (LONGEST_NGRAM * references.length);
+  for (let id = 0; id < size; id++) weights[id] = Math.log(documents / Math.max(1, weights[id]));
+  return weights;
 }
 
-/** The cosine of two TF-IDF vectors, where repeating an n-gram more often than the reference does earns nothing. */
-function clippedCosine(caption: number[], reference: number[], weights: Float64Array): number {
-  let product = 0;
-  eachDistinct(caption, (id, count) => {
-    const wanted = occurrences(reference, id);
-    product += Math.min(count, wanted) * wanted * weights[id] ** 2;
-  });
-  return product === 0 ? 0 : product / (norm(caption, weights) * norm(reference, weights));
+/**
+ * By reference: the cosine of its TF-IDF vector and its caption's, where repeating an n-gram more often than the
+ * reference does earns nothing.
+ */
+function clippedCosines(ngrams: NgramCounts, weights: Float64Array, firstReference: number[]): Float64Array {
+  const { size, starts, ids, counts, totals } = ngrams;
+  const cosines = new Float64Array(totals.length);
+  const inCaption = new Int32Array(size);
+  for (let caption = 0; caption + 1 < firstReference.length; caption++) {
+    for (let entry = starts[caption]; entry < starts[caption + 1]; entry++) inCaption[ids[entry]] = counts[entry];
+    for (let reference = firstReference[caption]; reference < firstReference[caption + 1]; reference++) {
+      let product = 0;
+      for (let entry = starts[reference]; entry < starts[reference + 1]; entry++) {
+        product += Math.min(inCaption[ids[entry]], counts[entry]) * counts[entry] * weights[ids[entry]] ** 2;
+      }
+      if (product > 0)
+        cosines[reference] = product / (norm(ngrams, caption, weights) * norm(ngrams, reference, weights));
+    }
+    for (let entry = starts[caption]; entry < starts[caption + 1]; entry++) inCaption[ids[entry]] = 0;
+  }
+  return cosines;
 }
 
-function norm(ids: number[], weights: Float64Array): number {
+function norm({ starts, ids, counts }: NgramCounts, sentence: number, weights: Float64Array): number {
   let squares = 0;
-  eachDistinct(ids, (id, count) => (squares += (count * weights[id]) ** 2));
+  for (let entry = starts[sentence]; entry < starts[sentence + 1]; entry++) {
+    squares += (counts[entry] * weights[ids[entry]]) ** 2;
+  }
   return Math.sqrt(squares);
 }
 

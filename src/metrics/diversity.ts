@@ -1,5 +1,5 @@
 import { groupByImage, type Item, type Metric } from './metric';
-import { NgramIndex } from './ngrams';
+import { countNgrams } from './ngrams';
 
 /**
  * Div-1 and Div-2 (the paper's section 5.4): the distinct n-grams in a photo's captions over all their n-grams,
@@ -18,13 +18,13 @@ export function diversity(): Metric {
 
 function statistics(items: readonly Item[]): number[][] {
   const rows = new Array<number[]>(items.length);
+  const [unigrams, bigrams] = countNgrams(items.map(({ caption }) => caption));
   for (const group of groupByImage(items.map(({ image }) => image))) {
-    const index = new NgramIndex();
-    const captions = group.map((position) => index.encode(items[position].caption));
     const share = 1 / group.length;
-    const row = [0, 1].flatMap((order) => {
-      const ids = captions.flatMap((ngrams) => ngrams[order]);
-      return ids.length === 0 ? [0, 0] : [(share * new Set(ids).size) / ids.length, share];
+    const row = [unigrams, bigrams].flatMap(({ starts, ids, totals }) => {
+      const distinct = new Set(group.flatMap((caption) => [...ids.subarray(starts[caption], starts[caption + 1])]));
+      const total = group.reduce((sum, caption) => sum + totals[caption], 0);
+      return total === 0 ? [0, 0] : [(share * distinct.size) / total, share];
     });
     for (const position of group) rows[position] = row;
   }

@@ -1,83 +1,99 @@
+/** N-gram counts of a whole corpus in a few typed arrays: no string is joined, and no object is made per sentence. */
+
 export const LONGEST_NGRAM = 4;
 
-/** A sentence's n-grams in order, as ids: `[unigrams, bigrams, trigrams, 4-grams]`. */
-export type Ngrams = number[][];
+/** The n-grams of one order, as a sparse matrix with a row per sentence. Equal n-grams have equal ids, from 0 up. */
+export interface NgramCounts {
+  /** How many ids there are. */
+  size: number;
+  /** Sentence `s` has the entries of `ids` and `counts` from `starts[s]` up to `starts[s + 1]`, an id at most once. */
+  starts: Int32Array;
+  ids: Int32Array;
+  counts: Int32Array;
+  /** By sentence: its number of n-grams, repeats included. */
+  totals: Int32Array;
+}
 
-/** Gives equal n-grams equal ids, from 0 up, so that counts live in typed arrays and no string is ever joined. */
-export class NgramIndex {
-  private readonly words = new Map<string, number>();
-  /**
-   * A hash table with linear probing, since a Map of this size spends its time collecting garbage. A slot is three
-   * numbers: the id of an n-gram less its last word, the id of that word, and its own id; or three times -1.
-   */
-  private slots = new Int32Array(3 * 64).fill(-1);
-  size = 0;
+/** All the sentences end to end, each closed by `NONE`: the id of the n-gram that opens at each position. */
+interface Text {
+  ids: Int32Array;
+  size: number;
+}
 
-  encode(tokens: readonly string[]): Ngrams {
+const NONE = -1;
+
+/** The counts of unigrams, bigrams, trigrams and 4-grams. */
+export function countNgrams(sentences: readonly (readonly string[])[]): NgramCounts[] {
+  const words = numberWords(sentences);
+  const texts = [words];
+  for (let length = 1; length < LONGEST_NGRAM; length++) texts.push(extend(texts[length - 1], words, length));
+  return texts.map((text) => countBySentence(text, words, sentences.length));
+}
+
+/** For lists that were laid end to end: where each starts, and then where the last ends. */
+export function startsOf(lists: readonly (readonly unknown[])[], first = 0): number[] {
+  let end = first;
+  return [first, ...lists.map(({ length }) => (end += length))];
+}
+
+function numberWords(sentences: readonly (readonly string[])[]): Text {
+  const known = new Map<string, number>();
+  const ids: number[] = [];
+  const add = (word: string): void => {
+    const id = known.get(word);
+    if (id !== undefined) ids.push(id);
     // "3 1/2" is one token, joined by a no-break space. pycocoevalcap's BLEU and CIDEr split it; its ROUGE-L does not.
-    const isJoined = tokens.some((token) => token.includes('\u00a0'));
-    const parts = isJoined ? tokens.flatMap((token) => token.split('\u00a0')) : tokens;
-    const words = parts.map((word) => this.idOfWord(word));
-    const ngrams = [words];
-    for (let order = 1; order < LONGEST_NGRAM; order++) {
-      const longer = words.slice(order);
-      for (let start = 0; start < longer.length; start++) {
-        longer[start] = this.idOfNgram(ngrams[order - 1][start], longer[start]);
-      }
-      ngrams.push(longer);
-    }
-    return ngrams;
+    else if (word.includes('\u00a0')) word.split('\u00a0').forEach(add);
+    else ids.push(known.set(word, known.size).size - 1);
+  };
+  for (const sentence of sentences) {
+    sentence.forEach(add);
+    ids.push(NONE);
   }
-
-  private idOfWord(word: string): number {
-    let id = this.words.get(word);
-    if (id === undefined) this.words.set(word, (id = this.size++));
-    return id;
-  }
-
-  private idOfNgram(opening: number, lastWord: number): number {
-    while (6 * this.size > this.slots.length) this.grow(); // at most half full
-    const slot = this.slotOf(opening, lastWord);
-    if (this.slots[slot] < 0) this.fill(slot, opening, lastWord, this.size++);
-    return this.slots[slot + 2];
-  }
-
-  /** The slot that holds the n-gram, or else the empty one where it belongs. */
-  private slotOf(opening: number, lastWord: number): number {
-    const { slots } = this;
-    const mask = ((slots.length / 3) | 0) - 1;
-    const hash = Math.imul(Math.imul(opening, 0x9e3779b1) ^ lastWord, 0x85ebca6b);
-    for (let probe = hash ^ (hash >>> 15); ; probe++) {
-      const slot = 3 * (probe & mask);
-      if (slots[slot] < 0 || (slots[slot] === opening && slots[slot + 1] === lastWord)) return slot;
-    }
-  }
-
-  private fill(slot: number, opening: number, lastWord: number, id: number): void {
-    this.slots[slot] = opening;
-    this.slots[slot + 1] = lastWord;
-    this.slots[slot + 2] = id;
-  }
-
-  private grow(): void {
-    const old = this.slots;
-    this.slots = new Int32Array(4 * old.length).fill(-1);
-    for (let slot = 0; slot < old.length; slot += 3) {
-      if (old[slot] >= 0) this.fill(this.slotOf(old[slot], old[slot + 1]), old[slot], old[slot + 1], old[slot + 2]);
-    }
-  }
+  return { ids: new Int32Array(ids), size: known.size };
 }
 
-/** How often `id` occurs. A caption is short, so a scan beats a table of counts. */
-export function occurrences(ids: readonly number[], id: number): number {
-  let count = 0;
-  for (let position = 0; position < ids.length; position++) if (ids[position] === id) count++;
-  return count;
+/** Adds a word to each n-gram of `length` words. Among those that open alike, that word alone tells them apart. */
+function extend(openings: Text, words: Text, length: number): Text {
+  const { first, next } = occurrencesOf(openings);
+  const ids = new Int32Array(words.ids.length).fill(NONE);
+  const latestEndingIn = new Int32Array(words.size).fill(NONE);
+  let size = 0;
+  for (let opening = 0; opening < openings.size; opening++) {
+    const firstNewId = size;
+    for (let position = first[opening]; position !== NONE; position = next[position]) {
+      const word = words.ids[position + length];
+      if (word === NONE) continue;
+      if (latestEndingIn[word] < firstNewId) latestEndingIn[word] = size++;
+      ids[position] = latestEndingIn[word];
+    }
+  }
+  return { ids, size };
 }
 
-/** Calls `visit` once for each distinct id, with its count. */
-export function eachDistinct(ids: readonly number[], visit: (id: number, count: number) => void): void {
+/** The positions of each id, as linked lists. */
+function occurrencesOf({ ids, size }: Text): { first: Int32Array; next: Int32Array } {
+  const first = new Int32Array(size).fill(NONE);
+  const next = new Int32Array(ids.length);
   for (let position = 0; position < ids.length; position++) {
-    if (ids.indexOf(ids[position]) === position) visit(ids[position], occurrences(ids, ids[position]));
+    if (ids[position] === NONE) continue;
+    next[position] = first[ids[position]];
+    first[ids[position]] = position;
   }
+  return { first, next };
+}
+
+function countBySentence(text: Text, words: Text, sentences: number): NgramCounts {
+  const [ids, counts] = [new Int32Array(text.ids.length), new Int32Array(text.ids.length)];
+  const [starts, totals] = [new Int32Array(sentences + 1), new Int32Array(sentences)];
+  const latestEntry = new Int32Array(text.size).fill(NONE);
+  for (let position = 0, sentence = 0, entries = 0; position < text.ids.length; position++) {
+    const id = text.ids[position];
+    if (words.ids[position] === NONE) starts[++sentence] = entries;
+    if (id === NONE) continue;
+    if (latestEntry[id] < starts[sentence]) ids[(latestEntry[id] = entries++)] = id;
+    counts[latestEntry[id]]++;
+    totals[sentence]++;
+  }
+  return { size: text.size, starts, ids, counts, totals };
 }

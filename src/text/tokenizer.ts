@@ -17,6 +17,8 @@ export function tokenize(text: string): string[] {
       // Nearly every word of a caption is plain letters before a space, and needs no rule.
       if (end > position) addToken(tokens, line.slice(position, end));
       position = end + 1;
+    } else if (line.startsWith('.\n', position) || line.startsWith(', ', position)) {
+      position += 2; // Nor does the commonest punctuation.
     } else {
       const { token, length } = longestMatch(line, position);
       addToken(tokens, token);
