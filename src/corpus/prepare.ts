@@ -135,7 +135,7 @@ async function build(files: Files, out: string, ids: CocoIds, progress: (message
 
 /** Writes nothing unless every download is there. It replaces no file, so a stopped run goes on where it was. */
 export async function preparePhotos(from: string, out: string, options: PrepareOptions = {}): Promise<Prepared> {
-  const ids = options.cocoIds ?? ((await readJson(packagePath('data', 'studies', 'photos-coco-ids.json'))) as CocoIds);
+  const ids = options.cocoIds ?? ((await readJson(packagePath('data', 'photos-coco-ids.json'))) as CocoIds);
   // There, COCO's whole annotations could be taken for the subset, or the subset for them.
   if (`${resolve(out)}${sep}`.startsWith(join(resolve(from), sep))) {
     throw new UserError(`${out} is inside ${from}. Keep the downloads and the prepared corpora in separate folders.`);

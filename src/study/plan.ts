@@ -15,7 +15,7 @@ import { extractorOf, identityOf } from '../vision/registry';
 import { needsOf } from './needs';
 import { modelChoiceOf, partsOf, rivalsOf, type Row, rowsOf, systemName, trainingOf } from './rows';
 import { chosenTables, type StudyOptions } from './run-study';
-import { type Survey, survey } from './survey';
+import { sizeUp, type Sizing } from './sizing';
 import { BEST, OUTPUT_IS_GUIDE, type Study } from './types';
 
 /** Steps are timed on a batch of at most this size, and scaled to the run's. */
@@ -32,7 +32,7 @@ export interface Plan {
 async function secondsPerExample(
   settings: ModelSettings,
   training: TrainingSettings,
-  { sample }: Survey,
+  { sample }: Sizing,
 ): Promise<number> {
   await ready();
   const examples = sample.map(({ caption, guides }) => ({
@@ -96,7 +96,7 @@ function trainedRows(study: Study, tables: string[]): Row[] {
 /** An upper bound for training and extraction: it counts what is cached, and what early stopping or a filter would save. */
 export async function planStudy(study: Study, options: Pick<StudyOptions, 'tables'> = {}): Promise<Plan> {
   const { tables, statistics } = chosenTables(study, options.tables);
-  const [surveys, paces] = [new Map<string, Survey>(), new Map<string, number>()];
+  const [sizings, paces] = [new Map<string, Sizing>(), new Map<string, number>()];
   const pace = async (key: unknown, measure: () => Promise<number>): Promise<number> => {
     if (!paces.has(JSON.stringify(key))) paces.set(JSON.stringify(key), await measure());
     return paces.get(JSON.stringify(key)) as number;
@@ -104,26 +104,26 @@ export async function planStudy(study: Study, options: Pick<StudyOptions, 'table
   const [corpora, runs]: [Plan['corpora'], Plan['runs']] = [[], []];
 
   for (const [name, needs] of needsOf(study, tables, statistics)) {
-    const surveyed = await survey(study, name, needs);
-    const { found, photos, photo, stored } = surveyed;
-    surveys.set(name, surveyed);
+    const sizing = await sizeUp(study, name, needs);
+    const { found, photos, photo, stored } = sizing;
+    sizings.set(name, sizing);
     const networks = [...new Set(stored.map((feature) => extractorOf(feature).name))].sort();
     const seconds = photo ? await pace(networks, () => secondsPerPhoto(stored, photo)) : 0;
     corpora.push({ name, found, photos, hours: (photos * seconds) / 3600, bytes: photos * bytesPerPhoto(stored) });
   }
   for (const row of trainedRows(study, tables)) {
     const [[corpus]] = partsOf(study, row.corpus);
-    const surveyed = surveys.get(corpus) as Survey;
-    if (surveyed.sample.length === 0) throw new UserError(`${corpus} has no train examples.`);
+    const sizing = sizings.get(corpus) as Sizing;
+    if (sizing.sample.length === 0) throw new UserError(`${corpus} has no train examples.`);
     const { guided, images } = parseVariant(row.variant, Object.keys(study.features));
-    const model = { ...modelChoiceOf(study, row), guided, images: images.map((input) => surveyed.inputs[input]) };
+    const model = { ...modelChoiceOf(study, row), guided, images: images.map((input) => sizing.inputs[input]) };
     const training = trainingOf(study, row);
     const [steps, examplesPerStep] = [
-      totalSteps(training, surveyed.training),
+      totalSteps(training, sizing.training),
       training.batchSize * training.accumulate,
     ];
-    const seconds = await pace([surveyed.found && corpus, model, training.optimizer], () =>
-      secondsPerExample(model, training, surveyed),
+    const seconds = await pace([sizing.found && corpus, model, training.optimizer], () =>
+      secondsPerExample(model, training, sizing),
     );
     runs.push({
       name: systemName(row),

@@ -1,72 +1,90 @@
-/** How big a corpus is and what its examples look like, for a plan. */
+/** What the notebooks on statistics and entropy show: a study's guides, counted, or reopened from its results. */
 import { guideSource } from '../corpus/guides';
-import { PhotoSet } from '../corpus/photo-set';
-import { scenes } from '../corpus/scenes';
-import type { Example } from '../corpus/types';
-import { openFeatureFile } from '../io/feature-files';
-import { seeded } from '../io/random';
-import type { ImageInput } from '../model/settings';
-import { labellerNamed } from '../vision/labels';
-import { identityOf } from '../vision/registry';
-import { dataPath, isSampled, missingFiles, openStudyCorpus, requireCorpora } from './corpora';
-import type { Needs } from './needs';
+import { type CorpusCounts, type CorpusStatistics, countCorpus, type Coverage, coverage, rankGuides, statisticsOf } from '../corpus/statistics';
+import { missingFiles, openStudyCorpus } from './corpora';
+import { needsOf } from './needs';
 import { labelKindOf } from './prepared';
-import type { Study } from './types';
+import type { Reporter } from './reporter';
+import { readSurvey, surveyFolder } from './survey-files';
+import { testItems } from './test-items';
+import { NO_GUIDES, type Study } from './types';
+import { Workspace } from './workspace';
 
-const SAMPLE_SIZE = 4000;
-
-export interface Survey {
-  /** False if the corpus is absent: its sizes are then those that the study file expects, and its examples are scenes. */
-  found: boolean;
-  photos: number;
-  training: number;
-  sample: { caption: string; guides: string[] }[];
-  photo?: Buffer;
-  inputs: Record<string, ImageInput>;
-  /** The features to extract. */
-  stored: string[];
+export interface CorpusSurvey extends CorpusStatistics {
+  corpus: string;
+  /** The paper's corpus that it compares with. */
+  standsFor?: 'CC' | 'VG';
+  /** Each guide with its count, commonest first. */
+  guides: [string, number][];
 }
 
-export async function survey(study: Study, name: string, needs: Needs): Promise<Survey> {
-  const entry = study.corpora[name];
-  const found = missingFiles(study, [name]).length === 0;
-  if (!entry.expected) requireCorpora(study, [name]);
-  const corpus = found ? await openStudyCorpus(study, name) : scenes('sentences');
-  const [photos, random, sample] = [new PhotoSet(), seeded('survey'), [] as Example[]];
-  let [training, first] = [0, undefined as Example | undefined];
-  for await (const example of corpus.examples()) {
-    if (!needs.splits.has(example.split) || !isSampled(entry, example)) continue;
-    photos.add(example.image);
-    first ??= example;
-    if (example.split !== 'train') continue;
-    const place = training++ < SAMPLE_SIZE ? sample.length : Math.floor(random() * training); // A reservoir sample.
-    if (place < SAMPLE_SIZE) sample[place] = example;
-  }
+export interface Survey {
+  /** One sentence on where the figures come from. */
+  origin: string;
+  corpora: CorpusSurvey[];
+  /** Table 3, with the distinct test guides that were no guide in training. */
+  coverage: (Coverage & { test: string; corpus: string; unseen: string[] })[];
+}
 
-  const inputs: Survey['inputs'] = {};
-  const kinds = [...needs.guides].flatMap((source = entry.guides) => (source && labelKindOf(source)) ?? []);
-  const stored = kinds.flatMap((kind) =>
-    kind && !first?.labels?.[kind] ? labellerNamed(study.labellers[kind]).needs : [],
-  );
-  for (const input of needs.inputs) {
-    const { name: feature, file = '', ids } = entry.features?.[input] ?? study.features[input];
-    const { shape } = feature
-      ? identityOf(feature)
-      : await openFeatureFile(dataPath(study, file), { ids: ids && dataPath(study, ids) });
-    inputs[input] = { name: input, feature: '', extractor: '', shape };
-    if (feature) stored.push(feature);
+export interface SurveyOptions extends Reporter {
+  /** Find the test guides anew, which runs the detector and the labeller on every test photo. Scenes always do. */
+  labelPhotos?: boolean;
+}
+
+export function surveyOf(corpus: string, standsFor: string | undefined, counts: CorpusCounts): CorpusSurvey {
+  const paper = standsFor === 'CC' || standsFor === 'VG' ? standsFor : undefined;
+  return { corpus, standsFor: paper, ...statisticsOf(counts), guides: rankGuides(counts.guides) };
+}
+
+async function countTraining(study: Study, corpus: string, { signal }: Reporter): Promise<CorpusCounts> {
+  const { guides = NO_GUIDES } = study.corpora[corpus];
+  const source = guides === NO_GUIDES || labelKindOf(guides) ? undefined : guideSource(guides);
+  const onProgress = (): void => signal?.throwIfAborted();
+  return countCorpus(await openStudyCorpus(study, corpus), { split: 'train', source, onProgress });
+}
+
+async function coverageOf(study: Study, counted: Map<string, CorpusCounts>, reporter: Reporter): Promise<Survey['coverage']> {
+  const workspace = new Workspace(study, needsOf(study, [], true), reporter);
+  const rows: Survey['coverage'] = [];
+  try {
+    for (const test of study.statistics?.tests ?? []) {
+      const items = await testItems(await workspace.corpus(study.tests[test].corpus as string), study.tests[test]);
+      const guides = [...new Set(items.map(({ guide }) => guide))].sort();
+      for (const [corpus, counts] of counted) {
+        rows.push({ test, corpus, ...coverage(guides, counts), unseen: guides.filter((guide) => !counts.guides.has(guide)) });
+      }
+    }
+    return rows;
+  } finally {
+    await workspace.close();
   }
-  const expected = (count = 0): number => Math.round(count * (entry.sample ?? 1));
+}
+
+/**
+ * Counts the training split of each of the study's corpora. What cannot be counted, for want of the corpora, or
+ * without `labelPhotos`, comes from the study's committed results if it has any.
+ */
+export async function surveyStudy(study: Study, options: SurveyOptions = {}): Promise<Survey> {
+  const names = study.statistics?.corpora ?? Object.keys(study.corpora).filter((name) => !study.corpora[name].mix);
+  const saved = await readSurvey(surveyFolder(study.name));
+  const results = `results/${study.name}/statistics`;
+  if (saved && missingFiles(study, names).length > 0) {
+    return { ...saved, origin: `The corpora are not on this machine, so these figures are reopened from ${results}.` };
+  }
+  const counted = new Map<string, CorpusCounts>();
+  for (const name of names) counted.set(name, await countTraining(study, name, options));
+  const isSynthetic = Object.values(study.corpora).every(({ scenes, mix }) => scenes ?? mix);
+  const labelPhotos = isSynthetic || options.labelPhotos;
   return {
-    found,
-    photos: found ? photos.size : expected(entry.expected?.photos),
-    training: found ? training : expected(entry.expected?.examples),
-    sample: sample.map((example) => ({
-      caption: example.caption,
-      guides: guideSource(example.guide ? 'given' : 'salient').candidates(example),
-    })),
-    photo: first && (await corpus.photo(first.image).catch(() => undefined)),
-    inputs,
-    stored,
+    origin: [
+      `${names.join(' and ')}: counted now${isSynthetic ? ', from synthetic scenes' : ''}.`,
+      ...(saved ? [`All else is reopened from ${results}.`] : []),
+      ...(saved || labelPhotos ? [] : ['For Table 3, pass {labelPhotos: true}.']),
+    ].join(' '),
+    corpora: [
+      ...[...counted].map(([name, counts]) => surveyOf(name, study.corpora[name].standsFor, counts)),
+      ...(saved?.corpora.filter(({ corpus }) => !counted.has(corpus)) ?? []),
+    ],
+    coverage: labelPhotos ? await coverageOf(study, counted, options) : (saved?.coverage ?? []),
   };
 }

@@ -51,14 +51,17 @@ async function* listedRows(
   if (!/\.txt$/i.test(path) || (await hasColumns(path, table))) {
     for await (const { line, cells } of readTable(path, table)) yield { line, ...cells };
   } else {
-    for await (const { line, text } of readLines(path, encoding)) yield { line, label: text.trim(), kind: '' };
+    for await (const { line, text } of readLines(path, encoding)) yield { line, label: text, kind: '' };
   }
 }
 
 /** A table with a `label` column and perhaps a `kind` column, or a .txt file with a label on each line. */
 export async function readLabelList(path: string, encoding?: string): Promise<ListedLabel[]> {
   const labels = new Map<string, ListedLabel>();
-  for await (const { line, label, kind: cell } of listedRows(path, encoding)) {
+  for await (const { line, label: typed, kind: cell } of listedRows(path, encoding)) {
+    const label = typed.normalize('NFC').replace(/\s+/g, ' ').trim();
+    // SigLIP drops punctuation, and the bare prompt would match every photo.
+    if (/^[\p{P}\p{Sk}\p{Sm} ]+$/u.test(label)) throw new UserError(`${path} line ${line}: "${label}" has no word in it.`);
     const kind = KINDS.find((kind) => kind === cell.toLowerCase());
     if (cell && !kind) throw new UserError(`${path} line ${line}: the kind "${cell}" is none of ${KINDS.join(', ')}.`);
     if (label && !labels.has(label.toLowerCase())) labels.set(label.toLowerCase(), kind ? { label, kind } : { label });
