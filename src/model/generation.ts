@@ -2,6 +2,7 @@
 import * as tf from '@tensorflow/tfjs';
 import { logSoftmax } from '../tensor/ops';
 import { END, PADDING, START } from '../text/vocabulary';
+import { tidyValues } from '../tensor/tidy';
 import { beamSearch, type Hypothesis, type SearchSettings, type Step } from './beam-search';
 import { copyState, mixInCopy } from './copying';
 import { decode, encode, type Inputs, type Memory, type Network } from './transformer';
@@ -36,7 +37,7 @@ function cachedStep(network: Network, inputs: Inputs): Step {
     const copyStates = copy
       ? beams.map(({ example, subtokens }) => copyState(inputs.guides[example], subtokens))
       : undefined;
-    const { next, gates, present } = tf.tidy(() => {
+    const { logProbabilities, gate, present } = tf.tidy(() => {
       const present: Memory[] = [];
       const recall = (layer: number, own: Memory): Memory => {
         if (!past[layer]) return (present[layer] = own);
@@ -53,9 +54,10 @@ function cachedStep(network: Network, inputs: Inputs): Step {
         first: beams[0].subtokens.length,
         recall,
       });
-      return { next: logSoftmax(logits).dataSync<'float32'>(), gates: gate?.dataSync(), present };
+      return { logProbabilities: logSoftmax(logits), gate, present };
     });
-    tf.dispose(past);
+    const [next, gates] = [logProbabilities.dataSync<'float32'>(), gate?.dataSync()];
+    tf.dispose([past, logProbabilities, gate]);
     past = present;
 
     beams.forEach((_, index) => {
@@ -69,7 +71,5 @@ function cachedStep(network: Network, inputs: Inputs): Step {
 
 /** For each example, its best captions as subtokens, best first. */
 export function generate(network: Network, inputs: Inputs, settings: SearchSettings): Hypothesis[][] {
-  let results: Hypothesis[][] = [];
-  tf.tidy(() => void (results = beamSearch(cachedStep(network, inputs), inputs.guides.length, END, settings)));
-  return results;
+  return tidyValues(() => beamSearch(cachedStep(network, inputs), inputs.guides.length, END, settings));
 }

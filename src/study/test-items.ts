@@ -45,9 +45,10 @@ function byPhoto(corpus: PreparedCorpus, { split, sample: count }: TestEntry, so
   return sampled([...photos.values()], count).flatMap((examples) => {
     const { image, imageId, key } = examples[0];
     const random = seeded('test guides', image);
-    const found = kind && corpus.labels(kind, examples[0]);
+    // T2-Guiding lists each of a photo's labels as an example of its own.
+    const found = kind && examples.map((example) => corpus.labels(kind, example));
     const guides = found
-      ? tertileGuides(found.labels, found.threshold, random)
+      ? tertileGuides(found.flatMap(({ labels }) => labels), found[0].threshold, random)
       : sample(
           examples.flatMap((example) => corpus.candidates(source, example)),
           1,

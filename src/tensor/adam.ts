@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import * as tf from '@tensorflow/tfjs';
 import { FLOAT, hasKernels, kernels } from './kernels';
+import { tidyValues } from './tidy';
 
 const [BETA_1, BETA_2, EPSILON] = [0.9, 0.98, 1e-8];
 
@@ -51,7 +52,7 @@ function fusedAdam(moments: Float32Array[]): Adam {
         kernels('ResourceApplyAdam', [...handles, ...settings, gradient], { T: FLOAT }, 0);
         return read(variable);
       }),
-    moments: () => tf.tidy(() => momentVariables.map((handle) => read(handle).dataSync<'float32'>())),
+    moments: () => tidyValues(() => momentVariables.map((handle) => read(handle).dataSync<'float32'>())),
     dispose() {
       for (const handle of handles) kernels('DestroyResourceOp', [handle], {}, 0);
       tf.dispose(handles);

@@ -26,8 +26,27 @@ const KEEP_FREED_MEMORY = `#include <malloc.h>
 static const int tuned = mallopt(M_MMAP_THRESHOLD, 1 << 30) + mallopt(M_TRIM_THRESHOLD, 1 << 30);
 `;
 
+/**
+ * oneDNN's matrix product points the stack at a buffer on the heap, so a signal handled meanwhile (an interrupt, a
+ * resized terminal) overwrites what lies below that buffer. These calls leave signals to Node's other threads, and the
+ * threads that TensorFlow starts within them inherit that.
+ */
+const NO_SIGNALS_IN_KERNELS = `#include <signal.h>
+struct NoSignals {
+  sigset_t all, before;
+  NoSignals() { sigfillset(&all); pthread_sigmask(SIG_BLOCK, &all, &before); }
+  ~NoSignals() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
+};
+extern "C" {
+void* __real_TFE_NewContext(void*, void*);
+void __real_TFE_Execute(void*, void*, void*, void*);
+void* __wrap_TFE_NewContext(void* a, void* b) { NoSignals quiet; return __real_TFE_NewContext(a, b); }
+void __wrap_TFE_Execute(void* a, void* b, void* c, void* d) { NoSignals quiet; __real_TFE_Execute(a, b, c, d); }
+}
+`;
+
 export function builtBindingPath(): string {
-  return cachePath('native', 'tfjs-4.22.0-tensorflow-cpu-2.18.0', 'tfjs_binding.node');
+  return cachePath('native', 'tfjs-4.22.0-tensorflow-cpu-2.18.0-build-2', 'tfjs_binding.node');
 }
 
 /** The package index that pip would use here. */
@@ -90,7 +109,7 @@ export async function buildBinding(packageFolder: string): Promise<void> {
   const folder = mkdtempSync(cachePath('native', 'building-'));
   try {
     await unpack(wheel, folder);
-    await writeFile(join(folder, 'allocator.cc'), KEEP_FREED_MEMORY);
+    await writeFile(join(folder, 'additions.cc'), KEEP_FREED_MEMORY + NO_SIGNALS_IN_KERNELS);
     const sources = readdirSync(join(packageFolder, 'binding')).filter((name) => name.endsWith('.cc'));
     execFileSync(
       compiler,
@@ -98,7 +117,8 @@ export async function buildBinding(packageFolder: string): Promise<void> {
         ...['-std=c++17', '-O2', '-shared', '-fPIC', '-DNODE_GYP_MODULE_NAME=tfjs_binding'],
         ...[nodeHeaders, 'include', packageFolder].map((path) => `-I${path}`),
         ...sources.map((name) => join(packageFolder, 'binding', name)),
-        ...['allocator.cc', ...LIBRARIES, '-Wl,-rpath,$ORIGIN', '-o', 'tfjs_binding.node'],
+        ...['additions.cc', '-Wl,--wrap=TFE_NewContext,--wrap=TFE_Execute'],
+        ...[...LIBRARIES, '-Wl,-rpath,$ORIGIN', '-o', 'tfjs_binding.node'],
       ],
       { cwd: folder, stdio: 'pipe' },
     );

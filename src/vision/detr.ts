@@ -1,6 +1,7 @@
 /** DETR (Carion et al. 2020), trained on COCO. It stands in for the paper's Faster R-CNN. */
 import * as tf from '@tensorflow/tfjs';
 import { relu } from '../tensor/ops';
+import { tidyValues } from '../tensor/tidy';
 import { poolOver, REGIONS, type Box } from './boxes';
 import { decodePhoto, type Pixels, type Size } from './decode';
 import type { Extractor, Features } from './extractor';
@@ -129,7 +130,7 @@ export function detrExtractor(shortSide: number = DEFAULT_SHORT_SIDE): Extractor
       return {
         async prepare(photo) {
           const pixels = await decodePhoto(photo, (upright) => detrSize(upright, shortSide));
-          return () => tf.tidy(() => featuresOf(detr, pixels, name));
+          return () => tidyValues(() => featuresOf(detr, pixels, name));
         },
         dispose: () => tf.dispose(detr),
       };

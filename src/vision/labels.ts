@@ -18,11 +18,11 @@ export interface Labeller {
 const labellers = new Map<string, Labeller>();
 
 /** Lets a study name this labeller. It replaces an earlier one of the same name. */
-export function registerLabeller(labeller: Labeller): void {
+export function addLabeller(labeller: Labeller): void {
   labellers.set(labeller.name, labeller);
 }
 
-[detrLabeller(), siglipLabeller(), scenesDetector, scenesLabeller].forEach(registerLabeller);
+[detrLabeller(), siglipLabeller(), scenesDetector, scenesLabeller].forEach(addLabeller);
 
 export function labellerNames(): string[] {
   return [...labellers.keys()];

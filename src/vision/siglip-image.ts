@@ -3,6 +3,7 @@ import * as tf from '@tensorflow/tfjs';
 import { attention } from '../tensor/attention';
 import { ready } from '../tensor/backend';
 import { dense } from '../tensor/ops';
+import { tidyValues } from '../tensor/tidy';
 import { batched } from './batching';
 import { boxesIn, GRID, poolOver, REGIONS } from './boxes';
 import { decodeCrops, decodePhoto, type Pixels } from './decode';
@@ -63,7 +64,7 @@ export const siglipExtractor: Extractor = {
         'siglip-patches': own.dataSync<'float32'>(),
       }));
     };
-    const queue = batched(PHOTOS_AT_ONCE, (photos: Pixels[]) => tf.tidy(() => run(photos)));
+    const queue = batched(PHOTOS_AT_ONCE, (photos: Pixels[]) => tidyValues(() => run(photos)));
     return {
       prepare: async (photo) => queue(await decodePhoto(photo, SIZE)),
       dispose: () => tf.dispose(weights),
@@ -83,7 +84,7 @@ export const siglipBoxesExtractor: Extractor = {
       const patches = tf.tensor(needed['siglip-patches'], [PATCHES, PATCHES, WIDTH]);
       return { 'siglip-boxes': poolOver(patches, boxesIn(needed['detr-boxes'])).dataSync<'float32'>() };
     };
-    return { prepare: async (_, needed) => () => tf.tidy(() => run(needed)), dispose() {} };
+    return { prepare: async (_, needed) => () => tidyValues(() => run(needed)), dispose() {} };
   },
 };
 
@@ -98,7 +99,7 @@ export const siglipCropsExtractor: Extractor = {
     return {
       async prepare(photo, needed) {
         const crops = await decodeCrops(photo, boxesIn(needed['detr-boxes']), SIZE);
-        return () => ({ 'siglip-crops': tf.tidy(() => forward(weights, crops).embedding.dataSync<'float32'>()) });
+        return () => ({ 'siglip-crops': tidyValues(() => forward(weights, crops).embedding.dataSync<'float32'>()) });
       },
       dispose: () => tf.dispose(weights),
     };

@@ -3,6 +3,7 @@ import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import * as tf from '@tensorflow/tfjs';
 import { hubFile, type HubFile } from '../io/hub';
 import { readJson } from '../io/json';
+import { tidyValues } from '../tensor/tidy';
 import { layersOf, loadWeights, type Weights, type WeightsFile } from './pretrained';
 import { encode, SIGLIP, SIGLIP_SHAPE } from './siglip';
 
@@ -66,7 +67,7 @@ export async function embedTexts(texts: readonly string[], onProgress?: OnProgre
     for (let start = 0; start < distinct.length; start += BATCH) {
       const batch = distinct.slice(start, start + BATCH);
       const ids = batch.map((key) => key.split(',').map(Number));
-      const rows = tf.tidy(() => forward(weights, ids).arraySync() as number[][]);
+      const rows = tidyValues(() => forward(weights, ids).arraySync() as number[][]);
       batch.forEach((key, row) => embeddings.set(key, Float32Array.from(rows[row])));
       onProgress?.(embeddings.size, distinct.length);
       await yieldToEvents();
