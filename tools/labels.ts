@@ -72,7 +72,9 @@ function ancestors(nouns: string, offset: number): number[] {
 
 /** Whole words of SigLIP's vocabulary, by their frequency on the web: 0 is the most common. */
 async function webRanks(): Promise<Map<string, number>> {
-  const { model } = JSON.parse(readFileSync(await hubFile(SIGLIP_TOKENIZER), 'utf8')) as { model: { vocab: [string][] } };
+  const { model } = JSON.parse(readFileSync(await hubFile(SIGLIP_TOKENIZER), 'utf8')) as {
+    model: { vocab: [string][] };
+  };
   return new Map(model.vocab.flatMap(([piece], rank) => (piece.startsWith('▁') ? [[piece.slice(1), rank]] : [])));
 }
 
@@ -104,7 +106,9 @@ function drawLabels(files: Record<string, string>, ranks: Map<string, number>): 
   const candidates = senses
     .filter((sense) => isPlain(sense, synsetAt(sense.isVerb ? verbs : nouns, sense.offset)))
     .flatMap((sense) => {
-      const label = sense.isVerb ? participlesOf(sense.word).find((form) => ranks.has(form)) : sense.word.replaceAll('_', ' ');
+      const label = sense.isVerb
+        ? participlesOf(sense.word).find((form) => ranks.has(form))
+        : sense.word.replaceAll('_', ' ');
       return label ? [{ ...sense, label, commonness: commonness(sense, label, ranks) }] : [];
     })
     .filter(({ commonness }) => commonness > 0)
@@ -125,7 +129,8 @@ function drawLabels(files: Record<string, string>, ranks: Map<string, number>): 
       take(kind, quota, (sense) => !sense.isVerb && ancestors(nouns, sense.offset).includes(offset));
     }
   }
-  for (const [file, quota] of Object.entries(VERB_QUOTAS)) take('action', quota, (sense) => sense.file === Number(file));
+  for (const [file, quota] of Object.entries(VERB_QUOTAS))
+    take('action', quota, (sense) => sense.file === Number(file));
   return [...kinds].map(([label, kind]) => ({ label, kind }));
 }
 
@@ -139,7 +144,9 @@ async function main(): Promise<void> {
   const rows = labels.map(({ label, kind }) => `${label}\t${kind}\n`).sort();
   writeFileSync(packagePath('data', 'labels', 'labels.tsv'), `label\tkind\n${rows.join('')}`);
   await writeEmbeddedLabels(SHIPPED_LABELS, labels, (done, total) => process.stderr.write(`${done} of ${total}\r`));
-  console.log(`${kept.length} of ${drawn.length} drawn labels and ${lacking.length} of DETR's classes are in data/labels`);
+  console.log(
+    `${kept.length} of ${drawn.length} drawn labels and ${lacking.length} of DETR's classes are in data/labels`,
+  );
 }
 
 void main();

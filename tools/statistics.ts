@@ -17,7 +17,12 @@ import { OUTPUT_IS_GUIDE } from '../src/study/types';
 import { runScript } from './script';
 
 const TEXTS = [
-  { name: 'CC validation', standsFor: 'CC', guides: 'salient', path: 'conceptual-captions/Validation_GCC-1.1.0-Validation.tsv' },
+  {
+    name: 'CC validation',
+    standsFor: 'CC',
+    guides: 'salient',
+    path: 'conceptual-captions/Validation_GCC-1.1.0-Validation.tsv',
+  },
   { name: 'VG sample', standsFor: 'VG', guides: 'given', path: 'visual-genome/regions.tsv' },
 ] as const;
 
@@ -28,7 +33,9 @@ async function outputIsGuide(corpus: Corpus, guides: string, standsFor: PaperCor
     const [caption] = guideSource(guides).candidates(example);
     if (caption) captions.push({ id: captions.length, image: example.image, caption, references: [example.caption] });
   }
-  const { scores, intervals, signature } = await scoreCaptions(captions, { metrics: ['cider', 'spice', 'rouge', 'meteor'] });
+  const { scores, intervals, signature } = await scoreCaptions(captions, {
+    metrics: ['cider', 'spice', 'rouge', 'meteor'],
+  });
   const paper = paperTables().table4.find((row) => row.corpus === standsFor && row.variant === OUTPUT_IS_GUIDE);
   return (['CIDEr', 'SPICE', 'ROUGE_L', 'METEOR'] as const).map((metric) => {
     const [ours, low, high] = [scores[metric], ...intervals[metric]].map((value) => Number(value.toFixed(4)));

@@ -41,8 +41,13 @@ async function labelPhotos(captions: string): Promise<Labelled[]> {
 
 /** Each class counts once a photo, however many boxes it has. */
 async function describeDetector(photos: Labelled[], instances: string): Promise<string> {
-  const truths = await withObjects(photos.map(({ image }) => ({ id: image, caption: '', references: [] })), instances);
-  const found = photos.flatMap(({ detector }, photo) => detector.map(({ label }) => truths[photo].objects?.includes(label)));
+  const truths = await withObjects(
+    photos.map(({ image }) => ({ id: image, caption: '', references: [] })),
+    instances,
+  );
+  const found = photos.flatMap(({ detector }, photo) =>
+    detector.map(({ label }) => truths[photo].objects?.includes(label)),
+  );
   const [right, present] = [found.filter(Boolean).length, truths.flatMap(({ objects = [] }) => objects).length];
   const [precision, recall] = [found.length, present].map((all) => `${(right / all).toFixed(3)} (${right} of ${all})`);
   return `detector: precision ${precision}, recall ${recall}`;
@@ -58,7 +63,10 @@ function describeLabeller(photos: Labelled[]): string {
   const shares = ['object', 'concept', 'action'].map(
     (kind) => `${kind}s ${((100 * guides.filter((each) => each.kind === kind).length) / guides.length).toFixed(1)}%`,
   );
-  const [distinct, full] = [new Set(guides.map(({ label }) => label)).size, drawn.filter((own) => own.length === 3).length];
+  const [distinct, full] = [
+    new Set(guides.map(({ label }) => label)).size,
+    drawn.filter((own) => own.length === 3).length,
+  ];
   return `labeller: ${guides.length} guides, ${distinct} distinct, three for ${full} photos; ${shares.join(', ')}`;
 }
 

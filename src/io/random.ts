@@ -18,8 +18,16 @@ export function seeded(...seed: (string | number)[]): Random {
   };
 }
 
-export function pick<T>(items: ArrayLike<T>, random: Random): T {
-  return items[Math.floor(random() * items.length)];
+/** One of the items: each as likely as the others, or as its weight says. */
+export function pick<T>(items: ArrayLike<T>, random: Random, weights?: readonly number[]): T {
+  if (!weights) return items[Math.floor(random() * items.length)];
+  let rest = random() * weights.reduce((sum, weight) => sum + weight, 0);
+  return items[
+    Math.max(
+      0,
+      weights.findIndex((weight) => (rest -= weight) < 0),
+    )
+  ];
 }
 
 /** Shuffles in place (Fisher and Yates), and returns its argument. */

@@ -3,9 +3,9 @@ import * as tf from '@tensorflow/tfjs';
 import { logSoftmax } from '../tensor/ops';
 import { END, PADDING, START } from '../text/vocabulary';
 import { tidyValues } from '../tensor/tidy';
-import { beamSearch, type Hypothesis, type SearchSettings, type Step } from './beam-search';
+import { beamSearch, type Hypothesis, type SearchRules, type SearchSettings, type Step } from './beam-search';
 import { copyState, mixInCopy } from './copying';
-import { decode, encode, type Inputs, type Memory, type Network } from './transformer';
+import { decode, encode, type Inputs, logitsOf, type Memory, type Network } from './transformer';
 
 function gathered({ key, value, bias }: Memory, rows: number[]): Memory {
   const indices = tf.tensor1d(rows, 'int32');
@@ -48,13 +48,13 @@ function cachedStep(network: Network, inputs: Inputs): Step {
         return (present[layer] = { key: tf.concat([key, own.key], 2), value: tf.concat([value, own.value], 2) });
       };
       const subtokens = beams.map((beam) => [beam.subtokens.at(-1) ?? START]);
-      const { logits, gate } = decode(network, encoded, {
+      const { output, gate } = decode(network, encoded, {
         subtokens,
         copyStates,
         first: beams[0].subtokens.length,
         recall,
       });
-      return { logProbabilities: logSoftmax(logits), gate, present };
+      return { logProbabilities: logSoftmax(logitsOf(network, output)), gate, present };
     });
     const [next, gates] = [logProbabilities.dataSync<'float32'>(), gate?.dataSync()];
     tf.dispose([past, logProbabilities, gate]);
@@ -70,6 +70,11 @@ function cachedStep(network: Network, inputs: Inputs): Step {
 }
 
 /** For each example, its best captions as subtokens, best first. */
-export function generate(network: Network, inputs: Inputs, settings: SearchSettings): Hypothesis[][] {
-  return tidyValues(() => beamSearch(cachedStep(network, inputs), inputs.guides.length, END, settings));
+export function generate(
+  network: Network,
+  inputs: Inputs,
+  settings: SearchSettings,
+  rules?: SearchRules,
+): Hypothesis[][] {
+  return tidyValues(() => beamSearch(cachedStep(network, inputs), inputs.guides.length, END, settings, rules));
 }

@@ -3,8 +3,8 @@
  * writes the caption. Activations are matrices with a row per token; each block normalizes its input.
  */
 import * as tf from '@tensorflow/tfjs';
-import { attend, joinHeads, splitHeads } from '../tensor/attention';
-import { crossEntropy, dense, denseOnData, layerNorm, lookUp, relu } from '../tensor/ops';
+import { attend, attentionWeights, joinHeads, splitHeads } from '../tensor/attention';
+import { dense, denseCrossEntropy, denseOnData, layerNorm, lookUp, relu } from '../tensor/ops';
 import type { Weights } from '../tensor/parameters';
 import { END, PADDING, START } from '../text/vocabulary';
 import { copyState, type CopyState, lossWithCopying } from './copying';
@@ -15,6 +15,8 @@ export interface Network {
   weights: Weights;
   /** Given while training. */
   dropout?: (x: tf.Tensor) => tf.Tensor;
+  /** Is shown each attention block's weights, [example, head, query, key]. */
+  watch?: (block: string, weights: tf.Tensor) => void;
 }
 
 export interface Inputs {
@@ -59,6 +61,7 @@ function attention(network: Network, name: string, x: tf.Tensor, recall: (input:
   return residual(network, name, x, (input) => {
     const { key, value, bias } = recall(input);
     const query = splitHeads(linear(network, `${name}.query`, input), key.shape[0], network.settings.heads);
+    network.watch?.(name, attentionWeights(query, key, bias));
     return joinHeads(attend(query, key, value, bias));
   });
 }
@@ -129,25 +132,16 @@ export interface DecoderInput {
   recall(layer: number, own: Memory): Memory;
 }
 
-/** Section 3.2. For each subtoken, the logits of the next one, [row, subtokens], and of the copy gate, [row]. */
+/** Section 3.2. For each subtoken, the state from which the next is chosen, [row, width], and the copy gate's logit. */
 export function decode(
   network: Network,
   encoded: Memory[],
   { subtokens, copyStates, first, recall }: DecoderInput,
-): { logits: tf.Tensor; gate?: tf.Tensor } {
+): { output: tf.Tensor; gate?: tf.Tensor } {
   const { settings, weights } = network;
   let x = tf.reshape(embedText(network, subtokens, first), [-1, settings.width]);
-  if (copyStates)
-    x = tf.add(
-      x,
-      lookUp(
-        weights['copy.stage'],
-        tf.tensor1d(
-          copyStates.map(({ stage }) => stage),
-          'int32',
-        ),
-      ),
-    );
+  const stages = copyStates?.map(({ stage }) => stage);
+  if (stages) x = tf.add(x, lookUp(weights['copy.stage'], tf.tensor1d(stages, 'int32')));
   x = drop(network, x);
   encoded.forEach((memory, layer) => {
     const name = `decoder.${layer}.self`;
@@ -156,8 +150,12 @@ export function decode(
     x = feedForward(network, `decoder.${layer}.feedForward`, x);
   });
   const output = norm(network, 'decoder', x);
-  const logits = dense(output, weights.embedding, weights['output.bias']);
-  return copyStates ? { logits, gate: tf.reshape(linear(network, 'copy.gate', output), [-1]) } : { logits };
+  return { output, gate: copyStates && tf.reshape(linear(network, 'copy.gate', output), [-1]) };
+}
+
+/** The output layer is the embedding again: [row, width] → [row, subtokens]. */
+export function logitsOf({ weights }: Network, output: tf.Tensor): tf.Tensor {
+  return dense(output, weights.embedding, weights['output.bias']);
 }
 
 /** Equation 1: −log p(caption | image, guide) for each example. */
@@ -172,9 +170,9 @@ export function captionLosses(network: Network, batch: Batch): tf.Tensor {
       )
     : undefined;
   const recall = (_: number, own: Memory): Memory => ({ ...own, bias: future });
-  const { logits, gate } = decode(network, encode(network, batch), { subtokens, copyStates, first: 0, recall });
+  const { output, gate } = decode(network, encode(network, batch), { subtokens, copyStates, first: 0, recall });
 
-  let losses = crossEntropy(logits, tf.tensor1d(labels, 'int32'));
+  let losses = denseCrossEntropy(output, network.weights.embedding, network.weights['output.bias'], labels);
   if (gate && copyStates) losses = lossWithCopying(losses, gate, copyStates, labels);
   const counted = tf.tensor1d(labels.map((label) => (label === PADDING ? 0 : 1)));
   return tf.sum(tf.reshape(tf.mul(losses, counted), [subtokens.length, -1]), 1);

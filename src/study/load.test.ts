@@ -16,11 +16,16 @@ test.each(readdirSync(packagePath('data', 'studies')))('the study %s loads', asy
 test("the paper's study has the paper's settings, and its grid as a sweep", async () => {
   const study = await loadStudy('paper');
   const [onCC, onVG] = ['cc', 'vg'].map((name) =>
-    trainingOf(study, rowsOf(study, 'table-4').find(({ corpus }) => corpus === name)),
+    trainingOf(
+      study,
+      rowsOf(study, 'table-4').find(({ corpus }) => corpus === name),
+    ),
   );
   expect(onCC).toMatchObject({ optimizer: 'sgd', rate: 0.128, decay: 0.95, steps: 4e6 });
   expect([onCC.batchSize * onCC.accumulate, onVG.steps]).toEqual([4096, 2e6]);
-  expect(['table-4', 'table-5', 'table-6', 'sweep'].map((table) => rowsOf(study, table).length)).toEqual([14, 6, 6, 14]);
+  expect(['table-4', 'table-5', 'table-6', 'sweep'].map((table) => rowsOf(study, table).length)).toEqual([
+    14, 6, 6, 14,
+  ]);
 });
 
 test.each([

@@ -59,13 +59,25 @@ test.each(MINIATURES.filter((name) => name !== 't2-guiding'))('%s trains and cap
 
 test("a user's own features serve as an input, and a photo that they lack is listed", async () => {
   const [{ path }, out] = [await writeMiniature('json-lines'), temporaryFolder()];
-  const rows = Array.from({ length: 19 }, (_, index) => [1000 + index, { shape: [2], values: Float32Array.of(index, 1) }]);
+  const rows = Array.from({ length: 19 }, (_, index) => [
+    1000 + index,
+    { shape: [2], values: Float32Array.of(index, 1) },
+  ]);
   await writeSafetensors(join(path, 'mine.safetensors'), Object.fromEntries(rows), {});
   const features = { G: { file: 'mine.safetensors' } };
-  const study = await quickStudy({ corpora: { mine: { path: 'captions.jsonl' } }, features, tables: { scores: { ...tables.scores, beside: 'test' } } }, path);
+  const study = await quickStudy(
+    {
+      corpora: { mine: { path: 'captions.jsonl' } },
+      features,
+      tables: { scores: { ...tables.scores, beside: 'test' } },
+    },
+    path,
+  );
   const [{ folder, model }] = (await runStudy(study, { out })).runs;
   expect(model.images).toMatchObject([{ name: 'G', shape: [1, 2] }]);
-  expect(manifestIn(out).corpora.mine.skippedPhotos).toEqual([{ image: '1019', reason: 'it is not in mine.safetensors' }]);
+  expect(manifestIn(out).corpora.mine.skippedPhotos).toEqual([
+    { image: '1019', reason: 'it is not in mine.safetensors' },
+  ]);
   await expect(loadCaptioner(folder)).rejects.toThrow(/cannot be computed from a photo/);
 });
 
@@ -78,7 +90,8 @@ test("the paper's study runs to its end on miniatures, and names the corpora tha
   await writeMiniature('visual-genome-graphs', join(data, 'visual-genome'));
   await writeMiniature('t2-guiding', join(data, 't2-guiding'));
   const training = { steps: 1, batchSize: 4, accumulate: 2, devSample: 2 };
-  const entries = (record, change) => Object.fromEntries(Object.entries(record).map(([name, each]) => [name, { ...each, ...change(each) }]));
+  const entries = (record, change) =>
+    Object.fromEntries(Object.entries(record).map(([name, each]) => [name, { ...each, ...change(each) }]));
   const colour = { name: 'colour' };
   const { tables } = await runStudy({
     ...paper,

@@ -118,10 +118,7 @@ export async function planStudy(study: Study, options: Pick<StudyOptions, 'table
     const { guided, images } = parseVariant(row.variant, Object.keys(study.features));
     const model = { ...modelChoiceOf(study, row), guided, images: images.map((input) => sizing.inputs[input]) };
     const training = trainingOf(study, row);
-    const [steps, examplesPerStep] = [
-      totalSteps(training, sizing.training),
-      training.batchSize * training.accumulate,
-    ];
+    const [steps, examplesPerStep] = [totalSteps(training, sizing.training), training.batchSize * training.accumulate];
     const seconds = await pace([sizing.found && corpus, model, training.optimizer], () =>
       secondsPerExample(model, training, sizing),
     );

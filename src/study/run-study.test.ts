@@ -88,7 +88,9 @@ test('the results hold our captions, and neither a reference nor a path of this 
 });
 
 test('a plan lists each run once, with its steps, and stores nothing', async () => {
-  const plan = await planStudy(await withRows(TWO, { corpus: 'sentences', variant: ['T', 'output = T'], test: 'test' }));
+  const plan = await planStudy(
+    await withRows(TWO, { corpus: 'sentences', variant: ['T', 'output = T'], test: 'test' }),
+  );
   expect(plan.runs.map(({ name, steps }) => [name, steps])).toEqual([
     ['sentences T', 4],
     ['sentences T+G', 4],

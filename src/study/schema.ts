@@ -62,6 +62,8 @@ const TRAINING = {
   patience: count,
   devSample: count,
   madeUpGuides: share,
+  unguided: share,
+  guideSkew: z.number(),
   seed: z.int(),
 };
 

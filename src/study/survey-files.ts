@@ -8,7 +8,18 @@ import type { CorpusSurvey, Survey } from './survey';
 type Figures = Omit<Survey, 'origin'>;
 
 const COLUMNS = {
-  corpora: ['corpus', 'standsFor', 'images', 'examples', 'uniqueGuides', 'uniqueTokens', 'guideEntropy', 'one', 'two', 'more'],
+  corpora: [
+    'corpus',
+    'standsFor',
+    'images',
+    'examples',
+    'uniqueGuides',
+    'uniqueTokens',
+    'guideEntropy',
+    'one',
+    'two',
+    'more',
+  ],
   guides: ['corpus', 'guide', 'count'],
   coverage: ['test', 'corpus', 'uniqueGuides', 'guidesSeen', 'uniqueTokens', 'tokensSeen'],
   'unseen-guides': ['test', 'corpus', 'guide'],
@@ -20,11 +31,21 @@ export function surveyFolder(study: string): string {
 }
 
 export async function writeSurvey(folder: string, { corpora, coverage }: Figures): Promise<void> {
-  const write = (table: Table, rows: object[]): Promise<void> => writeCsv(join(folder, `${table}.csv`), rows, COLUMNS[table]);
-  await write('guides', corpora.flatMap(({ corpus, guides }) => guides.map(([guide, count]) => ({ corpus, guide, count }))));
+  const write = (table: Table, rows: object[]): Promise<void> =>
+    writeCsv(join(folder, `${table}.csv`), rows, COLUMNS[table]);
+  await write(
+    'guides',
+    corpora.flatMap(({ corpus, guides }) => guides.map(([guide, count]) => ({ corpus, guide, count }))),
+  );
   await write('coverage', coverage);
-  await write('unseen-guides', coverage.flatMap(({ test, corpus, unseen }) => unseen.map((guide) => ({ test, corpus, guide }))));
-  await write('corpora', corpora.map(({ guideLengths: [one, two, more], ...rest }) => ({ ...rest, one, two, more })));
+  await write(
+    'unseen-guides',
+    coverage.flatMap(({ test, corpus, unseen }) => unseen.map((guide) => ({ test, corpus, guide }))),
+  );
+  await write(
+    'corpora',
+    corpora.map(({ guideLengths: [one, two, more], ...rest }) => ({ ...rest, one, two, more })),
+  );
 }
 
 /** Undefined if the folder holds no survey. */
@@ -32,7 +53,9 @@ export async function readSurvey(folder: string): Promise<Figures | undefined> {
   if (!existsSync(join(folder, 'corpora.csv'))) return undefined;
   const read = async (table: Table): Promise<Record<string, string>[]> => {
     const [rows, names]: [Record<string, string>[], string[]] = [[], COLUMNS[table]];
-    for await (const { cells } of readTable(join(folder, `${table}.csv`), { columns: names.map((name) => name.toLowerCase()) })) {
+    for await (const { cells } of readTable(join(folder, `${table}.csv`), {
+      columns: names.map((name) => name.toLowerCase()),
+    })) {
       rows.push(Object.fromEntries(names.map((name) => [name, cells[name.toLowerCase()]])));
     }
     return rows;

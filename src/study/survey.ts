@@ -1,6 +1,14 @@
 /** What the notebooks on statistics and entropy show: a study's guides, counted, or reopened from its results. */
 import { guideSource } from '../corpus/guides';
-import { type CorpusCounts, type CorpusStatistics, countCorpus, type Coverage, coverage, rankGuides, statisticsOf } from '../corpus/statistics';
+import {
+  type CorpusCounts,
+  type CorpusStatistics,
+  countCorpus,
+  type Coverage,
+  coverage,
+  rankGuides,
+  statisticsOf,
+} from '../corpus/statistics';
 import { missingFiles, openStudyCorpus } from './corpora';
 import { needsOf } from './needs';
 import { labelKindOf } from './prepared';
@@ -43,7 +51,11 @@ async function countTraining(study: Study, corpus: string, { signal }: Reporter)
   return countCorpus(await openStudyCorpus(study, corpus), { split: 'train', source, onProgress });
 }
 
-async function coverageOf(study: Study, counted: Map<string, CorpusCounts>, reporter: Reporter): Promise<Survey['coverage']> {
+async function coverageOf(
+  study: Study,
+  counted: Map<string, CorpusCounts>,
+  reporter: Reporter,
+): Promise<Survey['coverage']> {
   const workspace = new Workspace(study, needsOf(study, [], true), reporter);
   const rows: Survey['coverage'] = [];
   try {
@@ -51,7 +63,12 @@ async function coverageOf(study: Study, counted: Map<string, CorpusCounts>, repo
       const items = await testItems(await workspace.corpus(study.tests[test].corpus as string), study.tests[test]);
       const guides = [...new Set(items.map(({ guide }) => guide))].sort();
       for (const [corpus, counts] of counted) {
-        rows.push({ test, corpus, ...coverage(guides, counts), unseen: guides.filter((guide) => !counts.guides.has(guide)) });
+        rows.push({
+          test,
+          corpus,
+          ...coverage(guides, counts),
+          unseen: guides.filter((guide) => !counts.guides.has(guide)),
+        });
       }
     }
     return rows;

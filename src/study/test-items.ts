@@ -48,7 +48,11 @@ function byPhoto(corpus: PreparedCorpus, { split, sample: count }: TestEntry, so
     // T2-Guiding lists each of a photo's labels as an example of its own.
     const found = kind && examples.map((example) => corpus.labels(kind, example));
     const guides = found
-      ? tertileGuides(found.flatMap(({ labels }) => labels), found[0].threshold, random)
+      ? tertileGuides(
+          found.flatMap(({ labels }) => labels),
+          found[0].threshold,
+          random,
+        )
       : sample(
           examples.flatMap((example) => corpus.candidates(source, example)),
           1,

@@ -3,6 +3,8 @@ import * as tf from '@tensorflow/tfjs';
 import { hasKernels, kernel, withGradient } from './kernels';
 import * as plain from './plain';
 
+export { attentionWeights } from './plain';
+
 /** [batch × length, width] → [batch, head, length, depth] */
 export function splitHeads(x: tf.Tensor, batch: number, heads: number): tf.Tensor {
   return tf.transpose(tf.reshape(x, [batch, -1, heads, (x.shape[1] as number) / heads]), [0, 2, 1, 3]);

@@ -9,9 +9,10 @@ const PRODUCTS = `
   const tf = require('@tensorflow/tfjs');
   process.on('SIGWINCH', () => {});
   require('./dist/src/tensor/backend').ready().then(() => {
-    const [a, b] = [tf.ones([900, 512]), tf.ones([900, 128])];
+    const { dense } = require('./dist/src/tensor/ops');
     console.log('ready');
-    for (let count = 0; count < 300; count++) tf.tidy(() => void (tf.matMul(a, b, true), tf.matMul(b, a, true)));
+    for (let rows = 300; rows < 1500; rows += 10)
+      tf.tidy(() => void tf.grads(dense)([[rows, 128], [512, 128], [512]].map((shape) => tf.ones(shape))));
   });`;
 
 test('signals that arrive during matrix products do no harm', async ({ skip }) => {

@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import * as tf from '@tensorflow/tfjs';
 import { messageOf, UserError } from '../io/errors';
 import { buildBinding, builtBindingPath } from './native-build';
+import { useCheapReshape } from './reshape';
 
 export interface Backend {
   name: 'native' | 'wasm';
@@ -34,6 +35,7 @@ async function loadNative(): Promise<Backend> {
     locator.find = find;
   }
   await tf.setBackend('tensorflow');
+  useCheapReshape();
   const backend = tf.backend() as unknown as { isUsingGpuDevice: boolean; binding: { TF_Version: string } };
   const detail = `TensorFlow ${backend.binding.TF_Version} through ${binding}`;
   return { name: 'native', device: backend.isUsingGpuDevice ? 'gpu' : 'cpu', detail };

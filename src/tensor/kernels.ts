@@ -12,11 +12,8 @@ interface NativeBackend {
   executeMultipleOutputs(name: string, attributes: Attribute[], inputs: tf.Tensor[], outputs: number): tf.Tensor[];
 }
 
-/** An attribute's TensorFlow type follows from its value; plain numbers are integers. */
-type Attributes = Record<
-  string,
-  boolean | string | number | { float: number } | { type: 'FLOAT' | 'INT32' } | { shape: number[] }
->;
+/** An attribute's TensorFlow type follows from its value. */
+type Attributes = Record<string, boolean | string | { type: 'FLOAT' | 'INT32' } | { shape: number[] }>;
 
 export const FLOAT = { type: 'FLOAT' } as const;
 export const INT32 = { type: 'INT32' } as const;
@@ -32,8 +29,6 @@ export function kernels(name: string, inputs: tf.Tensor[], attributes: Attribute
   const typed = Object.entries(attributes).map(([name, value]): Attribute => {
     if (typeof value === 'boolean') return { name, type: binding.TF_ATTR_BOOL, value };
     if (typeof value === 'string') return { name, type: binding.TF_ATTR_STRING, value };
-    if (typeof value === 'number') return { name, type: binding.TF_ATTR_INT, value };
-    if ('float' in value) return { name, type: binding.TF_ATTR_FLOAT, value: value.float };
     if ('shape' in value) return { name, type: binding.TF_ATTR_SHAPE, value: value.shape };
     return { name, type: binding.TF_ATTR_TYPE, value: binding[`TF_${value.type}`] };
   });

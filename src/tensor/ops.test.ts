@@ -7,6 +7,7 @@ import { ready } from './backend';
 import { DropoutMasks } from './dropout';
 import * as ops from './ops';
 import * as plain from './plain';
+import { tidyValues } from './tidy';
 
 beforeAll(ready);
 
@@ -33,7 +34,7 @@ test.each([
   ['gelu', ops.gelu, tanhGelu, [[4, 6]]],
   ['layerNorm', ops.layerNorm, (...inputs) => plain.layerNorm(...inputs, 1e-5), [[4, 6], [6], [6]]],
   ['lookUp', (table) => ops.lookUp(table, ids()), (table) => tf.matMul(tf.cast(tf.oneHot(ids(), 5), 'float32'), table), [[5, 3]]],
-  ['crossEntropy', (x) => ops.crossEntropy(x, ids()), (x) => plain.crossEntropy(x, ids()), [[4, 5]]],
+  ['denseCrossEntropy', (...x) => ops.denseCrossEntropy(...x, [2, 0, 2, 4]), (...x) => plain.crossEntropy(plain.dense(...x), ids()), [[4, 3], [5, 3], [5]]],
   ['attend', (...x) => attend(...x, hidden()), (...x) => plain.attend(...x, hidden()), [[2, 3, 4, 6], [2, 3, 5, 6], [2, 3, 5, 6]]],
 ])('%s equals its plain formula, and so does its gradient', (_, fast, formula, shapes) => {
   const inputs = shapes.map(noise);
@@ -62,4 +63,25 @@ test('dropout zeroes its share, keeps the mean, masks the gradient alike, and di
   expect(tf.mean(value).dataSync()[0]).toBeCloseTo(1, 1);
   expect(distance(grad, value)).toBe(0);
   expect(distance(masks.apply(ones, random), value)).toBeGreaterThan(1);
+});
+
+test('a reshape that changes nothing outlives its input, and is freed in its turn', () => {
+  const before = tf.memory().numDataBuffers;
+  const x = tf.tensor([1, 2, 3]);
+  const same = tf.reshape(x, [-1]);
+  x.dispose();
+  expect([...same.dataSync()]).toEqual([1, 2, 3]);
+  same.dispose();
+  expect(tf.memory().numDataBuffers).toBe(before);
+});
+
+test('values come out of tidyValues unsearched, and no tensor stays', () => {
+  const before = tf.memory().numTensors;
+  const values = {
+    get searched() {
+      throw new Error('searched');
+    },
+  };
+  expect(tidyValues(() => (noise([2]), values)) === values).toBe(true);
+  expect(tf.memory().numTensors).toBe(before);
 });

@@ -1,12 +1,14 @@
 /** The operations that all networks share. Activations are matrices: [rows, width], a row for each token. */
 import * as tf from '@tensorflow/tfjs';
-import { FLOAT, hasKernels, INT32, kernel, kernels, withGradient } from './kernels';
+import { hasKernels, INT32, kernel, withGradient } from './kernels';
 import * as plain from './plain';
 
 function product(a: tf.Tensor, b: tf.Tensor, transposeA = false, transposeB = false): tf.Tensor {
   return kernel('MatMul', [a, b], { transpose_a: transposeA, transpose_b: transposeB });
 }
 
+const multiply = (a: tf.Tensor, b: tf.Tensor): tf.Tensor => kernel('Mul', [a, b]);
+const subtract = (a: tf.Tensor, b: tf.Tensor): tf.Tensor => kernel('Sub', [a, b]);
 const columnSums = (x: tf.Tensor): tf.Tensor => kernel('BiasAddGrad', [x]);
 
 /** x · weightᵀ + bias. The weight is [out, in], as in PyTorch: oneDNN multiplies that layout up to twice as fast. */
@@ -43,30 +45,32 @@ export function gelu(x: tf.Tensor): tf.Tensor {
   return tf.tidy(() => tf.mul(x, tf.sigmoid(tf.mul(x, tf.add(tf.mul(tf.mul(x, x), 0.044715 * slope), slope)))));
 }
 
-/** Layer normalization (Ba et al. 2016). The batch-norm kernel does it in one pass, taking each row as a channel. */
+/** Layer normalization (Ba et al. 2016). Each mean over a row is a product with a vector, which is the faster kernel. */
 export function layerNorm(x: tf.Tensor, gain: tf.Tensor, bias: tf.Tensor, epsilon = 1e-5): tf.Tensor {
   if (!hasKernels()) return plain.layerNorm(x, gain, bias, epsilon);
-  const [rows, width] = x.shape as [number, number];
-  const asChannels = (matrix: tf.Tensor): tf.Tensor => tf.reshape(matrix, [1, rows, 1, width]);
-  const settings = { T: FLOAT, U: FLOAT, epsilon: { float: epsilon }, data_format: 'NCHW', is_training: true };
+  const width = gain.size;
+  const rowSums = (matrix: tf.Tensor, weights: tf.Tensor): tf.Tensor => product(matrix, weights, false, true); // [row, 1]
   return withGradient([x, gain, bias], () => {
-    const [input, ones, empty] = [asChannels(x), tf.ones([rows]), tf.zeros([0])];
-    const outputs = kernels('FusedBatchNormV3', [input, ones, tf.zeros([rows]), empty, empty], settings, 6);
-    const normal = tf.reshape(outputs[0], x.shape);
+    const even = tf.tensor2d(new Float32Array(width).fill(1 / width), [1, width]);
+    const centred = subtract(x, rowSums(x, even));
+    const scale = kernel('Rsqrt', [tf.add(rowSums(multiply(centred, centred), even), epsilon)]);
+    const normal = multiply(centred, scale);
     return {
-      value: kernel('BiasAdd', [tf.mul(normal, gain), bias]),
-      saved: [input, ones, normal, gain, ...outputs.slice(3)],
-      gradient: (dy, [input, ones, normal, gain, ...moments]) => {
-        const [dx] = kernels(
-          'FusedBatchNormGradV3',
-          [asChannels(tf.mul(dy, gain)), input, ones, ...moments],
-          settings,
-          5,
-        );
-        return [tf.reshape(dx, [rows, width]), columnSums(tf.mul(dy, normal)), columnSums(dy)];
+      value: kernel('BiasAdd', [multiply(normal, gain), bias]),
+      saved: [normal, scale, gain, even],
+      gradient(dy, [normal, scale, gain, even]) {
+        const [along, weights] = [multiply(dy, normal), multiply(even, gain)];
+        const dCentred = subtract(multiply(dy, gain), multiply(normal, rowSums(along, weights)));
+        return [multiply(subtract(dCentred, rowSums(dy, weights)), scale), columnSums(along), columnSums(dy)];
       },
     };
   });
+}
+
+/** Adds each row of `x` to the row that its id names, in a table of `count` rows. */
+function sumByRow(x: tf.Tensor, ids: tf.Tensor, count: number): tf.Tensor {
+  if (!hasKernels()) return tf.scatterND(tf.expandDims(ids, 1), x, [count, ...x.shape.slice(1)]);
+  return kernel('UnsortedSegmentSum', [x, ids, tf.scalar(count, 'int32')], { Tindices: INT32 });
 }
 
 /** The rows of `table` that `ids` (int32, flat) name. */
@@ -74,21 +78,34 @@ export function lookUp(table: tf.Tensor, ids: tf.Tensor): tf.Tensor {
   return withGradient([table], () => ({
     value: tf.gather(table, ids),
     saved: [ids],
-    gradient: (dy, [ids]) => [
-      hasKernels()
-        ? kernel('UnsortedSegmentSum', [dy, ids, tf.scalar(table.shape[0], 'int32')], { Tindices: INT32 })
-        : tf.scatterND(tf.expandDims(ids, 1), dy, table.shape),
-    ],
+    gradient: (dy, [ids]) => [sumByRow(dy, ids, table.shape[0])],
   }));
 }
 
-/** −log softmax(logits)[label] for each row. */
-export function crossEntropy(logits: tf.Tensor, labels: tf.Tensor): tf.Tensor {
-  if (!hasKernels()) return plain.crossEntropy(logits, labels);
-  return withGradient([logits], () => {
-    const settings = { T: FLOAT, Tlabels: INT32 };
-    const [value, slope] = kernels('SparseSoftmaxCrossEntropyWithLogits', [logits, labels], settings, 2);
-    return { value, saved: [slope], gradient: (dy, [slope]) => [tf.mul(slope, tf.expandDims(dy, 1))] };
+/**
+ * −log softmax(x · weightᵀ + bias)[label] for each row. The logits' gradient is (softmax − one-hot) · dy; its terms
+ * go through the layer apart, so that this, the largest matrix of a step, is never made. A loss above 85 reads as 85.
+ */
+export function denseCrossEntropy(x: tf.Tensor, weight: tf.Tensor, bias: tf.Tensor, labels: number[]): tf.Tensor {
+  const ids = tf.tensor1d(labels, 'int32');
+  if (!hasKernels()) return plain.crossEntropy(plain.dense(x, weight, bias), ids);
+  const count = bias.size;
+  return withGradient([x, weight, bias], () => {
+    const shares = kernel('Softmax', [kernel('BiasAdd', [product(x, weight, false, true), bias])]);
+    const places = tf.tensor1d(Int32Array.from(labels, (label, row) => row * count + label));
+    return {
+      value: tf.neg(tf.log(tf.add(tf.gather(tf.reshape(shares, [-1]), places), Math.exp(-85)))),
+      saved: [x, weight, shares, ids],
+      gradient(dy, [x, weight, shares, ids]) {
+        const column = tf.expandDims(dy, 1);
+        const scaled = tf.mul(x, column);
+        return [
+          tf.mul(tf.sub(product(shares, weight), tf.gather(weight, ids)), column),
+          tf.sub(product(shares, scaled, true), sumByRow(scaled, ids, count)),
+          tf.sub(tf.reshape(product(tf.expandDims(dy, 0), shares), [count]), sumByRow(dy, ids, count)),
+        ];
+      },
+    };
   });
 }
 

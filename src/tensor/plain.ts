@@ -16,7 +16,11 @@ export function crossEntropy(logits: tf.Tensor, labels: tf.Tensor): tf.Tensor {
   return tf.neg(tf.sum(tf.mul(tf.logSoftmax(logits), chosen), -1));
 }
 
-export function attend(query: tf.Tensor, key: tf.Tensor, value: tf.Tensor, bias?: tf.Tensor): tf.Tensor {
+export function attentionWeights(query: tf.Tensor, key: tf.Tensor, bias?: tf.Tensor): tf.Tensor {
   const scores = tf.div(tf.matMul(query, key, false, true), Math.sqrt(query.shape[3] as number));
-  return tf.matMul(tf.softmax(bias ? tf.add(scores, bias) : scores), value);
+  return tf.softmax(bias ? tf.add(scores, bias) : scores);
+}
+
+export function attend(query: tf.Tensor, key: tf.Tensor, value: tf.Tensor, bias?: tf.Tensor): tf.Tensor {
+  return tf.matMul(attentionWeights(query, key, bias), value);
 }

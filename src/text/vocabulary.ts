@@ -1,4 +1,5 @@
 /** Subtokens by byte-pair encoding (Sennrich et al. 2016). They start from bytes, so any text round-trips. */
+import { isUtf8 } from 'node:buffer';
 
 export const [PADDING, START, END] = [0, 1, 2];
 const FIRST_BYTE = 3;
@@ -46,6 +47,16 @@ export class Vocabulary {
     return Buffer.concat(ids.map((id) => this.pieces[id]))
       .toString()
       .replace(/^ /, '');
+  }
+
+  /** Whether the word before this subtoken is whole: a space, a comma or the end follows it. */
+  endsWord(id: number): boolean {
+    return id === END || ' ,'.includes(this.pieces[id].toString('latin1', 0, 1) || '-');
+  }
+
+  /** Whether the training text had each of the text's characters often enough for a subtoken to hold it whole. */
+  knowsScriptOf(text: string): boolean {
+    return this.encode(text).every((id) => isUtf8(this.pieces[id]));
   }
 
   private encodeWord(word: string): number[] {

@@ -13,6 +13,8 @@ export interface TrainingExample {
   caption: string;
   /** One is drawn each time the example is used. */
   guides: string[];
+  /** Each guide's weight in that draw; equal unless given. */
+  weights?: number[];
   readFeatures: ReadFeatures;
 }
 
@@ -68,7 +70,7 @@ export function* batches(
   training: TrainingSettings,
   first = 0,
 ): Generator<Batch, never> {
-  const { batchSize, seed, madeUpGuides } = training;
+  const { batchSize, seed, madeUpGuides, unguided } = training;
   const examples = sources.reduce((total, { length }) => total + length, 0);
   const perWindow = Math.max(1, Math.min(WINDOW_BATCHES, Math.floor(examples / batchSize)));
   const streams = sources.map((source, index) => endless(source, seed, index));
@@ -88,8 +90,9 @@ export function* batches(
       .flatMap((stream, index) =>
         Array.from({ length: to[index] - from[index] }, (_, offset) => stream(from[index] + offset)),
       )
-      .map(({ caption, guides, readFeatures }) => {
-        let guide = settings.guided ? (pick(guides, random) ?? '') : '';
+      .map(({ caption, guides, weights, readFeatures }) => {
+        const isGuided = settings.guided && random() >= unguided;
+        let guide = isGuided ? (pick(guides, random, weights) ?? '') : '';
         if (settings.copy && guide && random() < madeUpGuides)
           [guide, caption] = withMadeUpGuide(guide, caption, random);
         return { guide: vocabulary.encode(guide), caption: vocabulary.encode(caption), readFeatures };

@@ -23,6 +23,10 @@ export interface TrainingSettings {
   devSample: number;
   /** With copying: the share of examples whose guide is replaced, in the caption too, by a made-up word. */
   madeUpGuides: number;
+  /** The share of examples that lose their guide, so that the model can also caption without one. */
+  unguided: number;
+  /** Of an example's guides, one that n examples share is drawn with the weight n ^ guideSkew: above 0, H(T) falls. */
+  guideSkew: number;
   seed: number;
 }
 
@@ -42,6 +46,8 @@ export const DEFAULT_TRAINING: TrainingSettings = {
   patience: 4,
   devSample: 1000,
   madeUpGuides: 0.05,
+  unguided: 0,
+  guideSkew: 0,
   seed: 1,
 };
 

@@ -61,7 +61,8 @@ export async function readLabelList(path: string, encoding?: string): Promise<Li
   for await (const { line, label: typed, kind: cell } of listedRows(path, encoding)) {
     const label = typed.normalize('NFC').replace(/\s+/g, ' ').trim();
     // SigLIP drops punctuation, and the bare prompt would match every photo.
-    if (/^[\p{P}\p{Sk}\p{Sm} ]+$/u.test(label)) throw new UserError(`${path} line ${line}: "${label}" has no word in it.`);
+    if (/^[\p{P}\p{Sk}\p{Sm} ]+$/u.test(label))
+      throw new UserError(`${path} line ${line}: "${label}" has no word in it.`);
     const kind = KINDS.find((kind) => kind === cell.toLowerCase());
     if (cell && !kind) throw new UserError(`${path} line ${line}: the kind "${cell}" is none of ${KINDS.join(', ')}.`);
     if (label && !labels.has(label.toLowerCase())) labels.set(label.toLowerCase(), kind ? { label, kind } : { label });

@@ -34,7 +34,9 @@ test("DETR's classes go by COCO's category ids, most confident first", () => {
 test('the labeller ranks the shipped labels by their match, and keeps ten', () => {
   const labels = labellerNamed('siglip').labels({ siglip: embeddingOf('swimming') });
   expect(labels.length).toBe(10);
-  const ranked = labellerNamed('siglip').labels({ siglip: embeddingOf('swimming').map((value, at) => value - 0.9 * embeddingOf('pool')[at]) });
+  const ranked = labellerNamed('siglip').labels({
+    siglip: embeddingOf('swimming').map((value, at) => value - 0.9 * embeddingOf('pool')[at]),
+  });
   expect(ranked[0]).toMatchObject({ label: 'swimming', kind: 'action' });
   expect(labellerNamed('siglip').labels({ siglip: embeddingOf('swimming').map((value) => -value) })).toEqual([]);
 });
@@ -42,7 +44,9 @@ test('the labeller ranks the shipped labels by their match, and keeps ten', () =
 test('a list of shipped words needs no model', async () => {
   const list = await embedLabels([{ label: 'cat' }, { label: 'dog', kind: 'concept' }]);
   const siglip = embeddingOf('dog').map((value, at) => value - embeddingOf('cat')[at]);
-  expect(siglipLabeller(list).labels({ siglip })).toEqual([{ label: 'dog', kind: 'concept', confidence: expect.any(Number) }]);
+  expect(siglipLabeller(list).labels({ siglip })).toEqual([
+    { label: 'dog', kind: 'concept', confidence: expect.any(Number) },
+  ]);
 });
 
 test.each([

@@ -60,5 +60,7 @@ testWith([DETR_WEIGHTS], 'DETR gives 16 boxes inside a photo of any shape', asyn
 testWith(TEXT_HALF, 'the shipped embeddings are those of their labels', async () => {
   const labels = readEmbeddedLabels(SHIPPED_LABELS).filter((_, row) => row % 1000 === 7);
   const embeddings = await embedTexts(labels.map(({ label }) => `a photo of ${label}`));
-  labels.forEach(({ embedding }, row) => expect(parity.largestDifference(embedding, embeddings[row])).toBeLessThan(0.01));
+  labels.forEach(({ embedding }, row) =>
+    expect(parity.largestDifference(embedding, embeddings[row])).toBeLessThan(0.01),
+  );
 });

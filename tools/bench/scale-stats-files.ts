@@ -53,15 +53,13 @@ export function* regionGraphs(regions: number): Generator<string> {
         const box = { x: pixels(), y: pixels(), w: pixels(), h: pixels() };
         return { name, ...box, object_id: 2 * region_id + at, synsets: [`${name}.n.01`] };
       });
-      const relationships = objects
-        .slice(1)
-        .map(({ object_id }) => ({
-          predicate,
-          subject_id: 2 * region_id,
-          object_id,
-          relationship_id: region_id,
-          synsets: [],
-        }));
+      const relationships = objects.slice(1).map(({ object_id }) => ({
+        predicate,
+        subject_id: 2 * region_id,
+        object_id,
+        relationship_id: region_id,
+        synsets: [],
+      }));
       const mentions = names.map((name) => ({
         entity_name: name,
         entity_idx_start: phrase.indexOf(name),

@@ -39,12 +39,16 @@ const extractWith = (...flags) => run(extract, folder, '--features', 'scenes-glo
 test('extract lists the photos that it skips, and computes nothing twice', async () => {
   const result = await extractWith();
   expect(result).toMatchObject({ photos: 3, computed: 3, skipped: [{ image: 'gone.jpg' }, { image: 'page.jpg' }] });
-  expect(notes.mock.calls.join('')).toMatch(/skipped 2 of 5 photos:\n {2}gone.jpg: no such.*\n {2}page.jpg: not a readable/);
+  expect(notes.mock.calls.join('')).toMatch(
+    /skipped 2 of 5 photos:\n {2}gone.jpg: no such.*\n {2}page.jpg: not a readable/,
+  );
   expect(await extractWith()).toMatchObject({ photos: 3, computed: 0 });
 });
 
 test('the parts of a corpus add up to it', async () => {
-  expect([(await extractWith('--part', '1/2')).computed, (await extractWith('--part', '2/2')).computed]).toEqual([2, 1]);
+  expect([(await extractWith('--part', '1/2')).computed, (await extractWith('--part', '2/2')).computed]).toEqual([
+    2, 1,
+  ]);
   await expect(extractWith('--part', '3/2')).rejects.toThrow('such as 2/4');
 });
 
