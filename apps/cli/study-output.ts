@@ -1,5 +1,5 @@
 import type { Reporter } from '../../src/study/reporter';
-import type { Cells } from '../../src/study/tables';
+import { type Cells, readableTable } from '../../src/study/table-files';
 import { columns, note } from './output';
 import { progressReporter } from './progress';
 
@@ -21,12 +21,5 @@ export function studyReporter(): Reporter {
 
 /** A table for the terminal. Its CSV file also has the intervals and the counts. */
 export function describeTable(rows: Cells[]): string {
-  const names = [...new Set(rows.flatMap(Object.keys))].filter(
-    (name) => !/(_low|_high|captions|with_references)$|^paper_(?!CIDEr)/.test(name),
-  );
-  const show = (cell: Cells[string]): string =>
-    typeof cell === 'number' && !Number.isInteger(cell)
-      ? String(Math.abs(cell) < 0.1 ? Number(cell.toPrecision(3)) : cell.toFixed(3))
-      : String(cell ?? '');
-  return columns([names, ...rows.map((row) => names.map((name) => show(row[name])))]);
+  return columns(readableTable(rows, { intervals: false }));
 }

@@ -1,12 +1,18 @@
 /** Photo + guides → captions, with a trained model and the extractors that it was trained on. */
 import { readFile } from 'node:fs/promises';
 import { messageOf, UserError } from '../io/errors';
-import { checkpointPath, loadModel } from '../model/checkpoint';
+import { fingerprint } from '../io/fingerprint';
+import { checkpointPath, loadModel, SHIPPED_MODEL } from '../model/checkpoint';
 import type { ImageInput } from '../model/settings';
 import { ready } from '../tensor/backend';
+import { modelText } from '../text/vocabulary';
+import { regionBoxes } from '../vision/boxes';
 import { openPhotoReader } from '../vision/extraction';
+import type { Features } from '../vision/extractor';
+import { labellerNamed } from '../vision/labels';
 import { featureNames, identityOf } from '../vision/registry';
-import { type Caption, describe, type DescribeOptions } from './describe';
+import { type Caption, describe, type DescribeOptions, type Request } from './describe';
+import { inspect, type Inspection } from './inspect';
 
 export interface GuidedCaption {
   guide: string;
@@ -15,13 +21,26 @@ export interface GuidedCaption {
   best: Caption[];
 }
 
+export interface Suggestion {
+  guide: string;
+  source: 'detector' | 'labeller';
+  confidence: number;
+}
+
+/** `photo` is a path or a file's bytes. The last photo's features are kept, so a further guide on it is quick. */
 export interface Captioner {
   /** False for a model without the input T, which ignores guides. */
   guided: boolean;
-  /** One caption for each guide. `photo` is a path or a file's bytes; an empty guide means none. */
+  /** One caption for each guide. An empty guide means none. A guide in a script that the model never saw is forced. */
   caption(photo: string | Buffer, guides?: readonly string[], options?: DescribeOptions): Promise<GuidedCaption[]>;
+  /** One caption, with the encoder's input, the attention of each word, and the beams. */
+  inspect(photo: string | Buffer, guide?: string, options?: DescribeOptions): Promise<Inspection>;
+  /** Guides to offer: what the detector and the labeller see in the photo. */
+  suggest(photo: string | Buffer): Promise<Suggestion[]>;
   dispose(): void;
 }
+
+const SUGGESTIONS_PER_SOURCE = 5;
 
 function checkExtractor(folder: string, { name, feature, extractor }: ImageInput): void {
   const here = featureNames().includes(feature) ? identityOf(feature).extractor : undefined;
@@ -32,28 +51,69 @@ function checkExtractor(folder: string, { name, feature, extractor }: ImageInput
   throw new UserError(`${checkpointPath(folder)} takes ${name} from "${feature}" by ${extractor}, ${advice}`);
 }
 
-export async function loadCaptioner(folder: string): Promise<Captioner> {
+/** The model in `folder`; by default the one that ships with the kit. */
+export async function loadCaptioner(folder: string = SHIPPED_MODEL): Promise<Captioner> {
   await ready();
   const model = loadModel(folder);
   const { images, guided } = model.settings;
   images.forEach((input) => checkExtractor(folder, input));
   const featureOf = Object.fromEntries(images.map(({ name, feature }) => [name, feature]));
   const reader = await openPhotoReader(Object.values(featureOf));
+  const drawn = Object.values(featureOf).some((feature) => feature.startsWith('scenes-'));
+  let last: { key: string; features: Features } | undefined;
+
+  async function featuresOf(photo: string | Buffer, names = Object.values(featureOf)): Promise<Features> {
+    try {
+      const bytes = typeof photo === 'string' ? await readFile(photo) : photo;
+      const key = fingerprint(bytes);
+      const features = await reader.features(bytes, names, last?.key === key ? last.features : {});
+      last = { key, features };
+      return features;
+    } catch (error) {
+      const { code, syscall } = error as NodeJS.ErrnoException;
+      if (typeof photo !== 'string' || !(error instanceof UserError || syscall)) throw error;
+      throw new UserError(`${photo}: ${code === 'ENOENT' ? 'no such file' : messageOf(error)}`);
+    }
+  }
+  const requestOf = (features: Features, guide: string): Request => ({
+    guide,
+    readFeatures: (input, into) => into.set(features[featureOf[input]]),
+  });
+  /** Left free, the model could write half of a character's bytes. */
+  const decodingOf = (guide: string, options: DescribeOptions): DescribeOptions =>
+    guided && !model.vocabulary.knowsScriptOf(modelText(guide)) ? { ...options, forceGuide: true } : options;
+
   return {
     guided,
     async caption(photo, guides = [''], options = {}) {
-      const bytes = typeof photo === 'string' ? readFile(photo) : Promise.resolve(photo);
-      const features = await bytes.then(reader.features).catch((error: NodeJS.ErrnoException) => {
-        if (typeof photo !== 'string' || !(error instanceof UserError || error.syscall)) throw error;
-        throw new UserError(`${photo}: ${error.code === 'ENOENT' ? 'no such file' : messageOf(error)}`);
-      });
-      const readFeatures = (input: string, into: Float32Array): void => into.set(features[featureOf[input]]);
-      const results = await describe(
-        model,
-        guides.map((guide) => ({ guide, readFeatures })),
-        options,
+      const features = await featuresOf(photo);
+      const results: GuidedCaption[] = [];
+      for (const guide of guides) {
+        const [best] = await describe(model, [requestOf(features, guide)], decodingOf(guide, options));
+        results.push({ guide, caption: best[0].text, best });
+      }
+      return results;
+    },
+    async inspect(photo, guide = '', options = {}) {
+      const features = await featuresOf(photo);
+      const inspection = inspect(model, requestOf(features, guide), decodingOf(guide, options));
+      for (const place of inspection.sequence.filter(({ input }) => input in featureOf))
+        place.box = regionBoxes(featureOf[place.input], features)?.[Number(place.label) - 1];
+      return inspection;
+    },
+    async suggest(photo) {
+      const labellers = (drawn ? ['scenes-detector', 'scenes-labeller'] : ['detr', 'siglip']).map(labellerNamed);
+      const features = await featuresOf(
+        photo,
+        labellers.flatMap(({ needs }) => needs),
       );
-      return results.map((best, index) => ({ guide: guides[index], caption: best[0].text, best }));
+      const found = (['detector', 'labeller'] as const).flatMap((source, index) =>
+        labellers[index]
+          .labels(features)
+          .slice(0, SUGGESTIONS_PER_SOURCE)
+          .map(({ label, confidence }) => ({ guide: label, source, confidence })),
+      );
+      return found.filter(({ guide }, index) => found.findIndex((other) => other.guide === guide) === index);
     },
     dispose() {
       model.parameters.dispose();

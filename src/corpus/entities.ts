@@ -94,6 +94,11 @@ export function salientEntity(caption: string): string | undefined {
   return nounRuns(wordsOf(caption)).at(0)?.text;
 }
 
+/** Every run of nouns. */
+export function entities(caption: string): string[] {
+  return nounRuns(wordsOf(caption)).map(({ text }) => text);
+}
+
 /** Every run of nouns, and then every action, each once. */
 export function entitiesAndActions(caption: string): string[] {
   const words = wordsOf(caption);

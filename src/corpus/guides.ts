@@ -2,7 +2,7 @@
 import { UserError } from '../io/errors';
 import { pick, type Random } from '../io/random';
 import { baseForms } from '../text/wordnet';
-import { entitiesAndActions, salientEntity } from './entities';
+import { entities, entitiesAndActions, salientEntity } from './entities';
 import type { Example, Label } from './types';
 
 export interface GuideSource {
@@ -57,6 +57,7 @@ export function guideSource(name: string): GuideSource {
 }
 
 addGuideSource({ name: 'salient', version: 1, candidates: ({ caption }) => [salientEntity(caption) ?? ''] });
+addGuideSource({ name: 'nouns', version: 1, candidates: ({ caption }) => entities(caption) });
 addGuideSource({ name: 'any', version: 1, candidates: ({ caption }) => entitiesAndActions(caption) });
 // The Visual Genome reader puts a region's first object where a table's guide column goes.
 for (const name of ['given', 'object']) addGuideSource({ name, version: 1, candidates: ({ guide }) => [guide ?? ''] });

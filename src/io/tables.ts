@@ -1,4 +1,5 @@
 /** CSV, TSV and JSON Lines, as people and spreadsheets save them. */
+import { withoutGuard } from './csv';
 import { messageOf, UserError } from './errors';
 import { isObject } from './json';
 import { firstLines, type Line, readLines } from './lines';
@@ -139,7 +140,7 @@ function isBlank(cell: string): boolean {
 
 /** Without the apostrophe that keeps a spreadsheet from running text as a formula. */
 function cellText(cell: string): string {
-  return cell.replace(/^'(?=[-=+@\t\r＝＋－＠])/, '').trim();
+  return withoutGuard(cell).trim();
 }
 
 /** The cells of one line of JSON, or the reason why it has none. A list or an object stays JSON. */

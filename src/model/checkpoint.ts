@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../io/errors';
 import { fingerprint } from '../io/fingerprint';
+import { packagePath } from '../io/paths';
 import { type NamedArray, openSafetensors, readTensor, writeSafetensors } from '../io/safetensors';
 import { Parameters } from '../tensor/parameters';
 import { type Merge, Vocabulary } from '../text/vocabulary';
@@ -17,6 +18,9 @@ export interface Model {
   parameters: Parameters;
 }
 
+/** The folder of the model that comes with the kit. */
+export const SHIPPED_MODEL = packagePath('data', 'model');
+
 export const checkpointPath = (folder: string): string => join(folder, 'model.safetensors');
 
 export function newModel(settings: Omit<ModelSettings, 'subtokens'>, vocabulary: Vocabulary, seed: number): Model {
@@ -30,7 +34,7 @@ export function saveModel(folder: string, { settings, vocabulary, parameters }: 
   return writeSafetensors(checkpointPath(folder), parameters.arrays(), metadata);
 }
 
-export function loadModel(folder: string): Model {
+function openCheckpoint(folder: string): ReturnType<typeof openSafetensors> {
   const path = checkpointPath(folder);
   if (!existsSync(path))
     throw new UserError(`${folder} holds no model (model.safetensors). Give a folder that train or study made.`);
@@ -40,7 +44,19 @@ export function loadModel(folder: string): Model {
     throw new UserError(`${path} is not a checkpoint in the format ${FORMAT} (found: ${format ?? 'none'}).`);
   if (check !== fingerprint({ settings: settingsText, merges }))
     throw new UserError(`${path}: its settings or vocabulary are damaged. Copy or train the model again.`);
-  const settings = JSON.parse(settingsText) as ModelSettings;
+  return file;
+}
+
+export function readSettings(folder: string): ModelSettings {
+  return JSON.parse(openCheckpoint(folder).metadata.settings) as ModelSettings;
+}
+
+export function loadModel(folder: string): Model {
+  const [file, settings] = [openCheckpoint(folder), readSettings(folder)];
+  const {
+    path,
+    metadata: { merges },
+  } = file;
   const arrays: Record<string, NamedArray> = {};
   for (const [name, { shape }] of Object.entries(weightSpecs(settings))) {
     arrays[name] = readTensor(file, name);

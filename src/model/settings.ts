@@ -48,3 +48,7 @@ export function parseVariant(variant: string, known: readonly string[]): { guide
     );
   return { guided: names.includes(GUIDE), images: known.filter((name) => names.includes(name)) };
 }
+
+export function variantOf({ guided, images }: ModelSettings): string {
+  return [...(guided ? [GUIDE] : []), ...images.map(({ name }) => name)].join('+');
+}

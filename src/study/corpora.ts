@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { matchedCorpus } from '../corpus/matched';
 import { openCorpus } from '../corpus/open';
 import { scenes } from '../corpus/scenes';
 import type { Corpus, Example } from '../corpus/types';
@@ -11,6 +12,9 @@ import type { CorpusEntry, Study } from './types';
 export function dataPath(study: Study, path: string): string {
   return resolve(study.data, path);
 }
+
+export const isSynthetic = ({ corpora }: Study): boolean =>
+  Object.values(corpora).every(({ scenes, mix }) => scenes ?? mix);
 
 /** The files and folders that these corpora of the study name, and that are not there. */
 export function missingFiles(study: Study, corpora: readonly string[] = Object.keys(study.corpora)): string[] {
@@ -40,7 +44,12 @@ export function isSampled({ sample }: CorpusEntry, { split, image }: Example): b
 export async function openStudyCorpus(study: Study, name: string): Promise<Corpus> {
   const names = Object.keys(study.corpora).filter((each) => !study.corpora[each].mix);
   if (!names.includes(name)) throw new UserError(`In the study "${study.name}" ${notAmong(name, names, 'corpus')}`);
-  const { scenes: part, size, patterns, path = '', photos, encoding, splits } = study.corpora[name];
+  const { scenes: part, size, patterns, path = '', photos, encoding, splits, within } = study.corpora[name];
   if (part) return scenes(part, { size, patterns });
-  return openCorpus(dataPath(study, path), { photos: photos && dataPath(study, photos), encoding, splits });
+  const corpus = await openCorpus(dataPath(study, path), {
+    photos: photos && dataPath(study, photos),
+    encoding,
+    splits,
+  });
+  return within ? matchedCorpus(corpus, await openStudyCorpus(study, within.corpus), within.caption) : corpus;
 }

@@ -14,6 +14,7 @@ import { ready } from '../tensor/backend';
 import { imageMatch } from '../vision/match';
 import { dataPath } from './corpora';
 import { checkInputs } from './jobs';
+import { outsideCaptions } from './outside-captions';
 import type { PreparedCorpus } from './prepared';
 import { partsOf, type Row } from './rows';
 import { captionItems, type Run } from './runs';
@@ -27,6 +28,7 @@ export interface TestCaption extends ScoredCaption {
   image: string;
   imageId?: string | number;
   guide: string;
+  kind?: string;
 }
 
 async function cached<T>(key: unknown[], work: () => Promise<T>): Promise<T> {
@@ -35,18 +37,26 @@ async function cached<T>(key: unknown[], work: () => Promise<T>): Promise<T> {
   return (await readJson(path)) as T;
 }
 
-function captionsOf(workspace: Workspace, run: Run, corpus: PreparedCorpus, items: TestItem[]): Promise<string[]> {
+async function captionsOf(
+  workspace: Workspace,
+  row: Row,
+  run: Run | undefined,
+  corpus: PreparedCorpus,
+  items: TestItem[],
+): Promise<string[]> {
+  if (row.captions) return outsideCaptions(dataPath(workspace.study, row.captions), items);
+  if (!run) return items.map(({ guide }) => guide);
   checkInputs(corpus, run.model.images);
   const asked = items.map(({ guide, seen }) => [guide, seen]);
   const stamps = run.model.images.map(({ name }) => corpus.features.fileStamps[name]);
-  return cached(['captions', run.folder, run.code, run.curve, stamps, asked], async () => {
+  return cached(['captions', run.folder, run.code, run.curve, row.decoding ?? {}, stamps, asked], async () => {
     await ready();
     const model = loadModel(run.folder);
-    return captionItems(workspace, model, corpus, items).finally(() => model.parameters.dispose());
+    return captionItems(workspace, model, corpus, items, row.decoding).finally(() => model.parameters.dispose());
   });
 }
 
-/** Without a run, each caption is its guide: the paper's "set output to T". */
+/** With neither a run nor a file, each caption is its guide: the paper's "set output to T". */
 export async function testCaptions(
   workspace: Workspace,
   row: Row,
@@ -59,13 +69,14 @@ export async function testCaptions(
   for (const [name] of partsOf(study, test.corpus ?? row.corpus)) {
     const corpus = await workspace.corpus(name);
     const items = await workspace.once(['items', name, testName], () => testItems(corpus, test));
-    const captions = run ? await captionsOf(workspace, run, corpus, items) : items.map(({ guide }) => guide);
-    const scored = items.map(({ image, imageId, guide, references }, index) => ({
+    const captions = await captionsOf(workspace, row, run, corpus, items);
+    const scored = items.map(({ image, imageId, guide, kind, references }, index) => ({
       id: `${name} ${index}`,
       corpus: name,
       image,
       imageId,
       guide,
+      kind,
       references,
       caption: captions[index],
     }));

@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
 import { guideSourceNames } from '../corpus/guides';
 import { messageOf, UserError } from '../io/errors';
-import { readJson } from '../io/json';
+import { isObject, readJson } from '../io/json';
 import { packagePath } from '../io/paths';
 import { GUIDE } from '../model/settings';
 import { labellerNames } from '../vision/labels';
@@ -21,14 +21,35 @@ export interface LoadOptions {
 
 const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
 
+const builtInNames = (): string[] => readdirSync(packagePath('data', 'studies')).map((file) => basename(file, '.json'));
+
+function fileOf(nameOrFile: string, folder = ''): string {
+  const names = builtInNames();
+  if (names.includes(nameOrFile)) return packagePath('data', 'studies', `${nameOrFile}.json`);
+  const file = folder ? resolve(folder, nameOrFile) : nameOrFile;
+  if (!isFile(file)) throw new UserError(`${file}: no such file, and ${notAmong(nameOrFile, names, 'study')}`);
+  return file;
+}
+
+/** `changes` laid over `base`, key by key. A null takes a key away. */
+function merged(base: unknown, changes: unknown): unknown {
+  if (!isObject(base) || !isObject(changes)) return changes === undefined ? base : changes;
+  const entries = Object.keys({ ...base, ...changes }).map((key) => [key, merged(base[key], changes[key])]);
+  return Object.fromEntries(entries.filter(([, value]) => value !== null));
+}
+
+async function contentOf(file: string, children: string[] = []): Promise<unknown> {
+  if (children.includes(resolve(file))) throw new UserError(`${file}, at extends: the study extends itself.`);
+  const content = await readJson(file);
+  if (!isObject(content) || typeof content.extends !== 'string') return content;
+  return merged(await contentOf(fileOf(content.extends, dirname(file)), [...children, resolve(file)]), content);
+}
+
 /** Loads one of the kit's studies by name (`scenes`, `photos`, …), or a study file by its path. */
 export async function loadStudy(nameOrFile: string, { data }: LoadOptions = {}): Promise<Study> {
-  const names = readdirSync(packagePath('data', 'studies')).map((file) => basename(file, '.json'));
-  const builtIn = names.includes(nameOrFile);
-  const file = builtIn ? packagePath('data', 'studies', `${nameOrFile}.json`) : nameOrFile;
-  if (!isFile(file)) throw new UserError(`${file}: no such file, and ${notAmong(nameOrFile, names, 'study')}`);
-  const folder = data ?? (builtIn ? packagePath('data', 'corpora') : dirname(file));
-  return parseStudy(await readJson(file), { name: basename(file, '.json'), file, data: folder });
+  const file = fileOf(nameOrFile);
+  const folder = data ?? (builtInNames().includes(nameOrFile) ? packagePath('data', 'corpora') : dirname(file));
+  return parseStudy(await contentOf(file), { name: basename(file, '.json'), file, data: folder });
 }
 
 /** `file` is what messages name, and where the paths of modules start from. */
@@ -87,10 +108,16 @@ function checkNames(study: Study, fail: (place: string, fault: string) => never)
     tests.filter((name) => study.tests[name].corpus),
     'test with a corpus of its own',
   );
-  for (const [name, { mix, guides, features }] of Object.entries(study.corpora)) {
+  for (const [name, { mix, guides, features, within }] of Object.entries(study.corpora)) {
     if (mix && Object.keys(mix).length === 0)
       fail(`corpora.${name}.mix`, 'name the corpora to mix, each with its share');
     among(`corpora.${name}.mix`, Object.keys(mix ?? {}), unmixed, 'corpus');
+    among(
+      `corpora.${name}.within.corpus`,
+      within?.corpus,
+      unmixed.filter((each) => !study.corpora[each].within),
+      'corpus',
+    );
     among(`corpora.${name}.guides`, guides, sources, 'guide source');
     checkFeatures(`corpora.${name}.features`, features);
   }
@@ -100,11 +127,13 @@ function checkNames(study: Study, fail: (place: string, fault: string) => never)
   }
   for (const [name, table] of Object.entries(study.tables)) {
     among(`tables.${name}.beside`, table.beside, tests, 'test');
+    among(`tables.${name}.human`, table.human, tests, 'test');
+    among(`tables.${name}.noise`, table.noise, Object.keys(study.tables), 'table');
     among(
       `tables.${name}.compare`,
       table.compare.flat(),
-      table.rows.flatMap(({ variant }) => variant),
-      'row with the variant',
+      table.rows.flatMap(({ variant, corpus }) => [...variant, ...corpus]),
+      'row with the variant or corpus',
     );
     table.rows.forEach((row, index) => {
       const place = `tables.${name}.rows[${index}]`;
@@ -112,6 +141,7 @@ function checkNames(study: Study, fail: (place: string, fault: string) => never)
       among(`${place}.test`, row.test, tests, 'test');
       among(`${place}.guides`, row.guides, sources, 'guide source');
       among(`${place}.sampleLike`, row.sampleLike, sources, 'guide source');
+      if (row.captions) return;
       const inputs = row.variant.flatMap((variant) => variant.split('+').map((input) => input.trim()));
       among(
         `${place}.variant`,

@@ -32,7 +32,7 @@ addLabeller({ name: 'things', needs: ['colour'], threshold: 0, labels: () => thi
 beforeAll(ready);
 beforeEach(() => void temporaryCache());
 
-const manifestIn = (out) => JSON.parse(readFileSync(join(out, 'manifest.json'), 'utf8'));
+const manifestIn = (out) => JSON.parse(readFileSync(join(out, 'manifest.json'), 'utf8')).tables.scores;
 const tables = { scores: { rows: [{ corpus: 'mine', variant: 'T+G' }] } };
 
 test.each(MINIATURES.filter((name) => name !== 't2-guiding'))('%s trains and captions', async (name) => {

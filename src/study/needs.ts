@@ -1,8 +1,8 @@
 /** What a study's rows need of each corpus, so that nothing else is read or extracted. */
 import { type Split, SPLITS } from '../corpus/types';
 import { parseVariant } from '../model/settings';
-import { partsOf, rivalsOf, type Row, rowsOf } from './rows';
-import { BEST, OUTPUT_IS_GUIDE, type Study } from './types';
+import { isTrained, partsOf, ratedTests, rivalsOf, type Row, rowsOf, scoredTests } from './rows';
+import { BEST, type Study } from './types';
 
 export interface Needs {
   /** `undefined` stands for the examples that are in no split. */
@@ -38,14 +38,18 @@ export function needsOf(study: Study, tables: readonly string[], withStatistics:
       return rivalsOf(study, row).forEach(
         (rival) => (addRow(rival, []), addRow({ ...row, variant: rival.variant }, tests)),
       );
-    const trained = row.variant !== OUTPUT_IS_GUIDE;
+    const trained = isTrained(row);
     const inputs = trained ? parseVariant(row.variant, Object.keys(study.features)).images : [];
     if (trained) add(row.corpus, ['train', 'dev'], inputs, [row.guides, row.sampleLike ?? row.guides]);
     for (const test of tests) addTest(test, row.corpus, inputs);
   };
 
   for (const table of tables)
-    for (const row of rowsOf(study, table)) addRow(row, [row.test, study.tables[table].beside ?? row.test]);
+    for (const row of rowsOf(study, table))
+      addRow(
+        row,
+        [scoredTests, ratedTests].flatMap((tests) => tests(study.tables[table], row)),
+      );
   if (withStatistics) for (const test of study.statistics?.tests ?? []) addTest(test, '', []);
   return needs;
 }

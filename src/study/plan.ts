@@ -13,10 +13,10 @@ import { passesFor } from '../vision/extraction';
 import type { Features } from '../vision/extractor';
 import { extractorOf, identityOf } from '../vision/registry';
 import { needsOf } from './needs';
-import { modelChoiceOf, partsOf, rivalsOf, type Row, rowsOf, systemName, trainingOf } from './rows';
+import { isTrained, modelChoiceOf, partsOf, rivalsOf, type Row, rowsOf, runName, trainingOf } from './rows';
 import { chosenTables, type StudyOptions } from './run-study';
 import { sizeUp, type Sizing } from './sizing';
-import { BEST, OUTPUT_IS_GUIDE, type Study } from './types';
+import { BEST, type Study } from './types';
 
 /** Steps are timed on a batch of at most this size, and scaled to the run's. */
 const LARGEST_BATCH = 64;
@@ -83,19 +83,19 @@ function trainedRows(study: Study, tables: string[]): Row[] {
   const rows = tables
     .flatMap((table) => rowsOf(study, table))
     .flatMap((row) => {
-      if (row.variant !== BEST) return row.variant === OUTPUT_IS_GUIDE ? [] : [row];
+      if (row.variant !== BEST) return isTrained(row) ? [row] : [];
       const rivals = rivalsOf(study, row);
       return [
         ...rivals,
         { ...row, variant: rivals.map(({ variant }) => variant).sort((a, b) => b.length - a.length)[0] },
       ];
     });
-  return [...new Map(rows.map((row) => [systemName(row), row])).values()];
+  return [...new Map(rows.map((row) => [runName(row), row])).values()];
 }
 
 /** An upper bound for training and extraction: it counts what is cached, and what early stopping or a filter would save. */
 export async function planStudy(study: Study, options: Pick<StudyOptions, 'tables'> = {}): Promise<Plan> {
-  const { tables, statistics } = chosenTables(study, options.tables);
+  const { tables, statistics } = chosenTables(study, options);
   const [sizings, paces] = [new Map<string, Sizing>(), new Map<string, number>()];
   const pace = async (key: unknown, measure: () => Promise<number>): Promise<number> => {
     if (!paces.has(JSON.stringify(key))) paces.set(JSON.stringify(key), await measure());
@@ -123,7 +123,7 @@ export async function planStudy(study: Study, options: Pick<StudyOptions, 'table
       secondsPerExample(model, training, sizing),
     );
     runs.push({
-      name: systemName(row),
+      name: runName(row),
       steps,
       examplesPerStep,
       hours: (steps * examplesPerStep * seconds) / 3600,

@@ -3,6 +3,7 @@ import { guideSource } from '../corpus/guides';
 import { describeFindings } from '../corpus/report';
 import type { Corpus, Example, Label, ReadReport, Split } from '../corpus/types';
 import { UserError } from '../io/errors';
+import { seeded } from '../io/random';
 import { RowFile } from '../io/row-file';
 import { labellerNamed } from '../vision/labels';
 import { isSampled, openStudyCorpus } from './corpora';
@@ -48,7 +49,14 @@ export class PreparedCorpus {
     private readonly reporter: Reporter,
   ) {}
 
-  static async open(study: Study, name: string, needs: Needs, reporter: Reporter): Promise<PreparedCorpus> {
+  /** With `[k, n]`, only the k-th of n shares of the photos. */
+  static async open(
+    study: Study,
+    name: string,
+    needs: Needs,
+    reporter: Reporter,
+    [part, parts] = [1, 1],
+  ): Promise<PreparedCorpus> {
     const entry = study.corpora[name];
     const corpus = await openStudyCorpus(study, name);
     const brings = { guide: false, detector: false, labeller: false };
@@ -56,6 +64,7 @@ export class PreparedCorpus {
       for await (const example of corpus.examples()) {
         reporter.signal?.throwIfAborted();
         if (!needs.splits.has(example.split) || !isSampled(entry, example)) continue;
+        if (parts > 1 && Math.floor(seeded('part', example.image)() * parts) !== part - 1) continue;
         brings.guide ||= Boolean(example.guide);
         for (const kind of ['detector', 'labeller'] as const) brings[kind] ||= Boolean(example.labels?.[kind]);
         yield example;
@@ -86,7 +95,7 @@ export class PreparedCorpus {
         .slice(0, PHOTOS_LISTED)
         .map(({ image, reason }) => `\n  ${image}: ${reason}`)
         .join('');
-      if (examples.length === 0 && skipped.size > 0)
+      if (examples.length === 0 && skipped.size > 0 && parts === 1)
         throw new UserError(`${name}: none of its photos can be used:${listed}`);
       if (skipped.size > 0)
         reporter.onNote?.(

@@ -1,36 +1,42 @@
 /** The files of a study's results folder. They hold guides, our captions and scores, but no reference and no photo. */
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { writeJson } from '../io/atomic';
-import { writeCsv } from '../io/csv';
-import { packagePath } from '../io/paths';
+import { fingerprint } from '../io/fingerprint';
+import { readJson } from '../io/json';
+import { withLock } from '../io/lock';
+import { cachePath, packagePath } from '../io/paths';
 import { parameterCount } from '../model/weights';
 import type { Run } from './runs';
-import type { Cells, RowResult } from './tables';
+import { writeTable } from './table-files';
+import type { RowResult } from './tables';
 import type { Workspace } from './workspace';
 
-const fileName = (...parts: string[]): string => parts.join(' ').replace(/[^\p{L}\p{N}+_.]+/gu, '-');
-
-/** Far finer than any interval, and coarse enough to read. */
-function rounded(rows: Cells[]): Cells[] {
-  const round = (cell: Cells[string]): Cells[string] =>
-    typeof cell === 'number' ? Number(cell.toFixed(Math.abs(cell) < 0.01 ? 6 : 4)) : cell;
-  return rows.map((row) => Object.fromEntries(Object.entries(row).map(([name, cell]) => [name, round(cell)])));
+/** Where in a results folder a system's captions on a test are, without the extension. */
+export function captionsFile(table: string, system: string, test: string): string {
+  return join(
+    'captions',
+    table,
+    `${system} ${test}`.replace(/[^\p{L}\p{N}+_.]+|(?<=\s)-/gu, (gap) => (gap.endsWith(' -') ? '-minus-' : '-')),
+  );
 }
 
-export function writeTable(out: string, name: string, rows: Cells[]): Promise<void> {
-  return writeCsv(join(out, `${name}.csv`), rounded(rows));
-}
-
-/** Each caption with its scores; and where a photo has one unguided caption, also COCO's results format. */
-export async function writeCaptions(out: string, table: string, { system, tests }: RowResult): Promise<void> {
-  for (const { test, captions, perExample } of tests) {
-    const name = join('captions', table, fileName(system, test));
+/** Each caption with its CIDEr; and where a photo has one unguided caption, also COCO's results format. */
+export async function writeCaptions(out: string, table: string, { system, tests, rated }: RowResult): Promise<void> {
+  for (const { test, captions } of [...tests, ...rated]) {
+    const name = captionsFile(table, system, test);
+    const scores = tests.find((each) => each.test === test)?.perExample ?? {};
     await writeTable(
       out,
       name,
-      captions.map(({ id, image, guide, caption }) => ({ image, guide, caption, CIDEr: perExample[id]?.CIDEr })),
+      captions.map(({ id, corpus, image, guide, caption }) => ({
+        corpus,
+        image,
+        guide,
+        caption,
+        CIDEr: scores[id]?.CIDEr,
+      })),
     );
     if (captions.every(({ guide }) => guide === ''))
       await writeJson(
@@ -40,12 +46,13 @@ export async function writeCaptions(out: string, table: string, { system, tests 
   }
 }
 
-export function writeCurves(out: string, runs: Run[]): Promise<void> {
-  return writeTable(
-    out,
-    'curves',
-    runs.flatMap(({ name, curve }) => curve.map(({ step, loss, devCider }) => ({ run: name, step, loss, devCider }))),
+export const runsOf = (results: RowResult[]): Run[] => [...new Set(results.flatMap(({ run }) => run ?? []))];
+
+export async function writeCurves(out: string, table: string, results: RowResult[]): Promise<void> {
+  const points = runsOf(results).flatMap(({ name, curve }) =>
+    curve.map(({ step, loss, devCider }) => ({ run: name, step, loss, devCider })),
   );
+  if (points.length > 0) await writeTable(out, join('curves', table), points);
 }
 
 function commit(): string | undefined {
@@ -61,33 +68,38 @@ function commit(): string | undefined {
   }
 }
 
+/** Adds one table to the manifest. Tables may be made at different times, and by several processes. */
 export function writeManifest(
   out: string,
   { study, prepared }: Workspace,
-  runs: Run[],
+  table: string,
   results: RowResult[],
 ): Promise<void> {
   const { version } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8')) as { version: string };
-  const signatures = results.flatMap(({ tests }) =>
-    tests.flatMap(({ statistics }) => statistics.map(({ signature }) => signature)),
-  );
-  const manifest = {
-    version: 1,
+  const entry = {
     kit: { version, commit: commit() },
-    study: { ...study, data: undefined },
+    study: { ...study, data: undefined, tables: { [table]: study.tables[table] } },
     corpora: Object.fromEntries([...prepared].map(([name, { record }]) => [name, record])),
-    runs: runs.map(({ folder, ...run }) => ({
+    runs: runsOf(results).map(({ folder, ...run }) => ({
       ...run,
       key: basename(folder),
       parameters: parameterCount(run.model),
       curve: undefined,
     })),
-    signatures: [...new Set(signatures)],
+    signatures: [
+      ...new Set(
+        results.flatMap(({ tests }) => tests.flatMap(({ statistics }) => statistics.map(({ signature }) => signature))),
+      ),
+    ],
   };
   // Where the corpora lie on this machine is no part of the result.
   const here = JSON.stringify(join(study.data, '/')).slice(1, -1);
-  return writeJson(
-    join(out, 'manifest.json'),
-    JSON.parse(here === '/' ? JSON.stringify(manifest) : JSON.stringify(manifest).replaceAll(here, '')),
+  const portable: unknown = JSON.parse(
+    here === '/' ? JSON.stringify(entry) : JSON.stringify(entry).replaceAll(here, ''),
   );
+  const path = join(out, 'manifest.json');
+  return withLock(cachePath('locks', fingerprint(resolve(out))), async () => {
+    const { tables = {} } = (existsSync(path) ? await readJson(path) : {}) as { tables?: object };
+    await writeJson(path, { version: 1, tables: { ...tables, [table]: portable } });
+  });
 }

@@ -1,8 +1,9 @@
 /** The rows of a study's tables, and the settings that each stands for. */
+import type { Decoding } from '../captioning/describe';
 import { UserError } from '../io/errors';
 import { type Size, SIZES } from '../model/settings';
 import { DEFAULT_TRAINING, type TrainingSettings } from '../training/settings';
-import { BEST, type ModelChoice, OUTPUT_IS_GUIDE, type Study } from './types';
+import { BEST, type ModelChoice, OUTPUT_IS_GUIDE, type Study, type TableEntry } from './types';
 
 /** One system on one test. `model` and `training` hold only what the row itself sets. */
 export interface Row {
@@ -10,6 +11,9 @@ export interface Row {
   variant: string;
   guides?: string;
   sampleLike?: string;
+  /** The file of another system's captions, which `variant` then only names. */
+  captions?: string;
+  decoding?: Decoding;
   model: ModelChoice;
   training: Partial<TrainingSettings>;
   test: string;
@@ -25,25 +29,36 @@ function combinations<Combination>(lists: Partial<Record<string, unknown[]>> = {
 }
 
 export function rowsOf(study: Study, table: string): Row[] {
-  return study.tables[table].rows.flatMap(({ test = ['dev'], guides, corpus, variant, sampleLike, model, training }) =>
-    combinations<Row>({
-      test,
-      guides,
-      corpus,
-      variant,
-      sampleLike: [sampleLike],
-      model: combinations(model),
-      training: combinations(training),
-    }),
+  return study.tables[table].rows.flatMap(
+    ({ test = ['dev'], guides, corpus, variant, sampleLike, captions, ...settings }) =>
+      combinations<Row>({
+        test,
+        guides,
+        corpus,
+        variant,
+        sampleLike: [sampleLike],
+        captions: [captions],
+        model: combinations(settings.model),
+        training: combinations(settings.training),
+        decoding: combinations(settings.decoding),
+      }),
   );
 }
+
+export const isTrained = ({ variant, captions }: Row): boolean => variant !== OUTPUT_IS_GUIDE && !captions;
+
+export const scoredTests = ({ beside }: TableEntry, { test }: Row): string[] => (beside ? [test, beside] : [test]);
+
+/** The tests on which people rate the row: its own, if that is one of those that the table names, else all of them. */
+export const ratedTests = ({ human = [] }: TableEntry, { test }: Row): string[] =>
+  human.includes(test) ? [test] : human;
 
 /** The corpora that a name stands for, with their shares: one, or those of a mix. */
 export function partsOf(study: Study, corpus: string): [string, number][] {
   return Object.entries(study.corpora[corpus].mix ?? { [corpus]: 1 });
 }
 
-export function modelChoiceOf(study: Study, row: Row): Size & { copy: boolean } {
+export function modelChoiceOf(study: Study, row: Row): Size & { copy: boolean; from?: string } {
   const { size = 'small', copy = false, ...changes } = { ...study.model, ...row.model };
   return { ...SIZES[size], ...changes, copy };
 }
@@ -53,8 +68,22 @@ export function trainingOf(study: Study, row: Row): TrainingSettings {
 }
 
 /** What tells the row's run from the others of its corpus and variant. */
-export function changesOf({ guides, sampleLike, model, training }: Row): Record<string, string | number | boolean> {
-  return { ...(guides && { guides }), ...(sampleLike && { sampleLike }), ...model, ...training };
+export function changesOf({
+  guides,
+  sampleLike,
+  model,
+  training,
+  decoding,
+}: Row): Record<string, string | number | boolean> {
+  const { width: beamWidth, ...search } = (decoding as Omit<Decoding, 'sample'>) ?? {};
+  return {
+    ...(guides && { guides }),
+    ...(sampleLike && { sampleLike }),
+    ...model,
+    ...training,
+    ...(beamWidth && { beamWidth }),
+    ...search,
+  };
 }
 
 /** As in "sentences T+G" or "sentences T+G, seed 2". */
@@ -64,6 +93,8 @@ export function systemName(row: Row): string {
   );
 }
 
+export const runName = (row: Row): string => systemName({ ...row, decoding: undefined });
+
 /** The rows among which the variant `best` is chosen: those on its corpora that name their inputs and change nothing. */
 export function rivalsOf(study: Study, row: Row): Row[] {
   const parts = partsOf(study, row.corpus).map(([name]) => name);
@@ -72,7 +103,8 @@ export function rivalsOf(study: Study, row: Row): Row[] {
     .filter(
       (each) =>
         parts.includes(each.corpus) &&
-        ![BEST, OUTPUT_IS_GUIDE].includes(each.variant) &&
+        isTrained(each) &&
+        each.variant !== BEST &&
         Object.keys(changesOf(each)).length === 0,
     );
   if (plain.length === 0)

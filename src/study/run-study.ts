@@ -1,12 +1,17 @@
 /** A study, from its corpora to its tables: extract, train, caption, score. Whatever is already done is not redone. */
 import { UserError } from '../io/errors';
+import { breakdownCells } from './breakdown';
+import { comparisonCells } from './comparisons';
+import { missingFiles } from './corpora';
+import { readHumanRatings } from './human-columns';
 import { needsOf } from './needs';
 import type { Reporter } from './reporter';
-import { writeCaptions, writeCurves, writeManifest, writeTable } from './results';
+import { runsOf, writeCaptions, writeCurves, writeManifest } from './results';
 import type { Run } from './runs';
 import { notAmong } from './schema';
 import { statisticsTables } from './statistics-tables';
-import { type Cells, comparisonCells, type RowResult, rowResults, tableCells } from './tables';
+import { type Cells, writeTable } from './table-files';
+import { type RowResult, rowResults, tableCells } from './tables';
 import type { Study } from './types';
 import { Workspace } from './workspace';
 
@@ -14,7 +19,7 @@ import { Workspace } from './workspace';
 const STATISTICS = 'statistics';
 
 export interface StudyOptions extends Reporter {
-  /** The tables to make; by default all, and `statistics`. */
+  /** The tables to make; by default `statistics` and all that are not marked `extra`. */
   tables?: readonly string[];
   /** The folder that gets the tables, captions, curves and manifest. Without it, nothing is written there. */
   out?: string;
@@ -27,43 +32,61 @@ export interface StudyResult {
   runs: Run[];
 }
 
-export function chosenTables(study: Study, names?: readonly string[]): { tables: string[]; statistics: boolean } {
+/** The tables that were asked for, each followed by the table of seeds that gives its noise. */
+export function chosenTables(
+  study: Study,
+  { tables: names, onNote }: StudyOptions,
+): { tables: string[]; statistics: boolean } {
   const known = [...Object.keys(study.tables), ...(study.statistics ? [STATISTICS] : [])];
-  const asked = names ?? known;
-  const unknown = asked.find((name) => !known.includes(name));
+  const unknown = names?.find((name) => !known.includes(name));
   if (unknown !== undefined) throw new UserError(`In the study "${study.name}" ${notAmong(unknown, known, 'table')}`);
-  return { tables: asked.filter((name) => name in study.tables), statistics: asked.includes(STATISTICS) };
+  const isDefault = (name: string): boolean => {
+    if (name === STATISTICS) return true;
+    const optional = [...needsOf(study, [name], false).keys()].filter((corpus) => study.corpora[corpus].optional);
+    const missing = study.tables[name].extra ? [] : missingFiles(study, optional);
+    if (missing.length > 0) onNote?.(`The table "${name}" is left out, for want of ${missing.join(' and ')}.`);
+    return !study.tables[name].extra && missing.length === 0;
+  };
+  const asked = names ?? known.filter(isDefault);
+  const tables = asked
+    .filter((name) => name in study.tables)
+    .flatMap((name) => [name, study.tables[name].noise ?? name]);
+  return { tables: [...new Set(tables)], statistics: asked.includes(STATISTICS) };
 }
 
 export async function runStudy(study: Study, options: StudyOptions = {}): Promise<StudyResult> {
   const { out } = options;
-  const { tables, statistics } = chosenTables(study, options.tables);
-  const workspace = new Workspace(study, needsOf(study, tables, statistics), options);
-  const result: StudyResult = { tables: {}, runs: [] };
-  const all: RowResult[] = [];
+  const chosen = chosenTables(study, options);
+  const workspace = new Workspace(study, needsOf(study, chosen.tables, chosen.statistics), options);
+  const [tables, results]: [StudyResult['tables'], Record<string, RowResult[]>] = [{}, {}];
   const keep = async (name: string, rows: Cells[]): Promise<void> => {
-    result.tables[name] = rows;
-    if (out) await writeTable(out, name, rows);
+    if (rows.length > 0) tables[name] = rows;
+    if (rows.length > 0 && out) await writeTable(out, name, rows);
   };
   try {
-    for (const name of tables) {
-      const rows: RowResult[] = [];
+    for (const name of chosen.tables) {
+      const rows: RowResult[] = (results[name] = []);
       for await (const row of rowResults(workspace, name)) {
         rows.push(row);
-        all.push(row);
-        if (row.run && !result.runs.includes(row.run)) result.runs.push(row.run);
-        await keep(name, tableCells(study, rows));
+        await keep(name, tableCells(study, name, rows, out ? readHumanRatings(out) : []));
         if (!out) continue;
         await writeCaptions(out, name, row);
-        if (row.run) await writeCurves(out, result.runs);
-        await writeManifest(out, workspace, result.runs, all);
+        await writeCurves(out, name, rows);
+        await writeManifest(out, workspace, name, rows);
       }
-      const comparisons = await comparisonCells(study.tables[name], rows);
-      if (comparisons.length > 0) await keep(`${name}-comparisons`, comparisons);
+      if (study.tables[name].breakdown) await keep(`${name}-breakdown`, await breakdownCells(rows));
+      for (const done of Object.keys(results)) {
+        const { noise = done } = study.tables[done];
+        if (noise in results && [done, noise].includes(name))
+          await keep(
+            `${done}-comparisons`,
+            await comparisonCells(study.tables[done], results[done], study.tables[done].noise ? tables[noise] : []),
+          );
+      }
     }
-    if (statistics)
+    if (chosen.statistics)
       for (const [name, rows] of Object.entries(await statisticsTables(workspace))) await keep(name, rows);
-    return result;
+    return { tables, runs: runsOf(Object.values(results).flat()) };
   } finally {
     await workspace.close();
   }

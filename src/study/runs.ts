@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { extname, join } from 'node:path';
-import { describe } from '../captioning/describe';
+import { type Decoding, describe } from '../captioning/describe';
 import { writeJson } from '../io/atomic';
 import { fingerprint } from '../io/fingerprint';
 import { readJson } from '../io/json';
@@ -17,8 +17,9 @@ import { type CurvePoint, removeState } from '../training/state';
 import { train } from '../training/train';
 import { type Job, jobOf, newModelFor } from './jobs';
 import type { PreparedCorpus } from './prepared';
-import { rivalsOf, type Row, systemName } from './rows';
+import { rivalsOf, type Row, runName } from './rows';
 import { type TestItem, testItems } from './test-items';
+import { BEST } from './types';
 import type { Workspace } from './workspace';
 
 /** What run.json holds. That file is written last, and marks the run as finished. */
@@ -62,9 +63,14 @@ export async function captionItems(
   model: Model,
   corpus: PreparedCorpus,
   items: TestItem[],
+  decoding?: Decoding,
 ): Promise<string[]> {
   const requests = items.map(({ guide, seen }) => ({ guide, readFeatures: corpus.features.reader(seen) }));
-  const captions = await describe(model, requests, { ...workspace.study.decoding, signal: workspace.options.signal });
+  const captions = await describe(model, requests, {
+    ...workspace.study.decoding,
+    ...decoding,
+    signal: workspace.options.signal,
+  });
   return captions.map(([best]) => best.text);
 }
 
@@ -137,7 +143,7 @@ async function finishedRun(workspace: Workspace, folder: string, name: string): 
 export async function runOf(workspace: Workspace, row: Row): Promise<Run> {
   const job = await jobOf(workspace, row);
   return workspace.once(['run', job.key], () => {
-    const [name, folder] = [systemName(row), runFolder(job)];
+    const [name, folder] = [runName(row), runFolder(job)];
     const { onNote, signal } = workspace.options;
     const work = async (): Promise<Run> => ({
       name,
@@ -151,10 +157,11 @@ export async function runOf(workspace: Workspace, row: Row): Promise<Run> {
   });
 }
 
-/** The variant with the highest dev CIDEr on the row's corpus; for a mix, on its corpora together. */
-export async function bestVariant(workspace: Workspace, row: Row): Promise<string> {
+/** In place of `best`: the variant with the highest dev CIDEr on the row's corpus; for a mix, on its corpora together. */
+export async function withInputs(workspace: Workspace, row: Row): Promise<Row> {
+  if (row.variant !== BEST || row.captions) return row;
   const totals = new Map<string, number>();
   for (const rival of rivalsOf(workspace.study, row))
     totals.set(rival.variant, (totals.get(rival.variant) ?? 0) + (await runOf(workspace, rival)).devCider);
-  return [...totals].sort(([, a], [, b]) => b - a)[0][0];
+  return { ...row, variant: [...totals].sort(([, a], [, b]) => b - a)[0][0] };
 }

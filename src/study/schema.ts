@@ -43,6 +43,16 @@ const MODEL = {
   featureLayers: count,
   subtokens: z.int().min(259).max(1_000_000),
   copy: z.boolean(),
+  from: name,
+};
+
+const DECODING = {
+  width: count,
+  lengthPenalty: z.number().min(0),
+  minLength: z.int().min(0),
+  maxLength: count,
+  forceGuide: z.boolean(),
+  noRepeat: count,
 };
 
 const TRAINING = {
@@ -92,6 +102,8 @@ const corpus = object({
   size: choice(['smoke', 'full']),
   patterns: count,
   mix: z.record(name, z.number().positive()),
+  within: object({ corpus: name, caption: choice(['phrase', 'sentence']) }),
+  optional: z.boolean(),
   guides: name,
   sample: share,
   expected: object({ photos: count, examples: z.int().min(0) }),
@@ -120,6 +132,8 @@ const row = object({
   guides: several(name).optional(),
   test: several(name).optional(),
   sampleLike: name.optional(),
+  captions: name.optional(),
+  decoding: swept(DECODING).optional(),
   model: swept(MODEL).optional(),
   training: swept(TRAINING).optional(),
 });
@@ -130,10 +144,15 @@ const table = object({
   beside: name.optional(),
   compare: z.array(z.tuple([name, name])).default([]),
   matchSample: count.optional(),
+  noise: name.optional(),
+  human: z.array(name).optional(),
+  breakdown: z.boolean().optional(),
+  extra: z.boolean().optional(),
 });
 
 export const STUDY_FILE = object({
   version: z.literal(1).default(1),
+  extends: name.optional(),
   description: z.string().optional(),
   modules: z.array(name).default([]),
   corpora: z.record(name, corpus),
@@ -141,9 +160,7 @@ export const STUDY_FILE = object({
   labellers: object({ detector: name.default('detr'), labeller: name.default('siglip') }).prefault({}),
   model: object(MODEL).partial().default({}),
   training: object(TRAINING).partial().default({}),
-  decoding: object({ width: count, lengthPenalty: z.number().min(0), minLength: z.int().min(0), maxLength: count })
-    .partial()
-    .default({}),
+  decoding: object(DECODING).partial().default({}),
   tests: z.record(name, test).default({}),
   statistics: object({ corpora: z.array(name), tests: z.array(name).default([]) }).optional(),
   tables: z.record(z.string().regex(/^[\w-]+$/), table),

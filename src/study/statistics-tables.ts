@@ -3,7 +3,7 @@ import { guideSource } from '../corpus/guides';
 import { countCorpus, coverage, statisticsOf } from '../corpus/statistics';
 import { openStudyCorpus } from './corpora';
 import { labelKindOf } from './prepared';
-import type { Cells } from './tables';
+import type { Cells } from './table-files';
 import { testItems } from './test-items';
 import { NO_GUIDES } from './types';
 import type { Workspace } from './workspace';

@@ -9,7 +9,7 @@ import {
   rankGuides,
   statisticsOf,
 } from '../corpus/statistics';
-import { missingFiles, openStudyCorpus } from './corpora';
+import { isSynthetic, missingFiles, openStudyCorpus } from './corpora';
 import { needsOf } from './needs';
 import { labelKindOf } from './prepared';
 import type { Reporter } from './reporter';
@@ -90,11 +90,10 @@ export async function surveyStudy(study: Study, options: SurveyOptions = {}): Pr
   }
   const counted = new Map<string, CorpusCounts>();
   for (const name of names) counted.set(name, await countTraining(study, name, options));
-  const isSynthetic = Object.values(study.corpora).every(({ scenes, mix }) => scenes ?? mix);
-  const labelPhotos = isSynthetic || options.labelPhotos;
+  const labelPhotos = isSynthetic(study) || options.labelPhotos;
   return {
     origin: [
-      `${names.join(' and ')}: counted now${isSynthetic ? ', from synthetic scenes' : ''}.`,
+      `${names.join(' and ')}: counted now${isSynthetic(study) ? ', from synthetic scenes' : ''}.`,
       ...(saved ? [`All else is reopened from ${results}.`] : []),
       ...(saved || labelPhotos ? [] : ['For Table 3, pass {labelPhotos: true}.']),
     ].join(' '),

@@ -9,6 +9,8 @@ import { NO_GUIDES, type TestEntry } from './types';
 export interface TestItem extends Photo {
   imageId?: string | number;
   guide: string;
+  /** Object, concept or action, where a label says so. */
+  kind?: string;
   references: string[];
   /** The photo whose features the model is given: this one, unless photos are shuffled. */
   seen: Photo;
@@ -46,7 +48,7 @@ function byPhoto(corpus: PreparedCorpus, { split, sample: count }: TestEntry, so
     const { image, imageId, key } = examples[0];
     const random = seeded('test guides', image);
     // T2-Guiding lists each of a photo's labels as an example of its own.
-    const found = kind && examples.map((example) => corpus.labels(kind, example));
+    const found = kind ? examples.map((example) => corpus.labels(kind, example)) : undefined;
     const guides = found
       ? tertileGuides(
           found.flatMap(({ labels }) => labels),
@@ -64,6 +66,7 @@ function byPhoto(corpus: PreparedCorpus, { split, sample: count }: TestEntry, so
       imageId,
       key,
       guide,
+      kind: found?.[0].labels.find(({ label }) => label === guide)?.kind,
       references: captions.filter((caption) => !guide || mentions(caption, guide)),
     }));
   });

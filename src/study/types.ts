@@ -1,8 +1,8 @@
 /** A study as it is once loaded. These are spelled out, not inferred from the schema, so that notebooks can read them. */
+import type { Decoding } from '../captioning/describe';
 import type { ScenesPart } from '../corpus/scenes';
 import type { Split } from '../corpus/types';
 import type { MetricName } from '../metrics/catalog';
-import type { SearchSettings } from '../model/beam-search';
 import type { Size, SIZES } from '../model/settings';
 import type { TrainingSettings } from '../training/settings';
 
@@ -17,6 +17,8 @@ export type FeatureSources = Record<string, { name?: string; file?: string; ids?
 export interface ModelChoice extends Partial<Size> {
   size?: keyof typeof SIZES;
   copy?: boolean;
+  /** A model to start from, whose size and vocabulary then hold: its folder, or `shipped`. */
+  from?: string;
 }
 
 export interface CorpusEntry {
@@ -29,6 +31,8 @@ export interface CorpusEntry {
   size?: 'smoke' | 'full';
   patterns?: number;
   mix?: Record<string, number>;
+  within?: { corpus: string; caption: 'phrase' | 'sentence' };
+  optional?: boolean;
   guides?: string;
   sample?: number;
   expected?: { photos: number; examples: number };
@@ -53,6 +57,8 @@ export interface RowEntry {
   guides?: string[];
   test?: string[];
   sampleLike?: string;
+  captions?: string;
+  decoding?: Partial<Record<string, unknown[]>>;
   model?: Partial<Record<string, unknown[]>>;
   training?: Partial<Record<string, unknown[]>>;
 }
@@ -63,6 +69,10 @@ export interface TableEntry {
   beside?: string;
   compare: [string, string][];
   matchSample?: number;
+  noise?: string;
+  human?: string[];
+  breakdown?: boolean;
+  extra?: boolean;
 }
 
 export interface Study {
@@ -75,7 +85,7 @@ export interface Study {
   labellers: { detector: string; labeller: string };
   model: ModelChoice;
   training: Partial<TrainingSettings>;
-  decoding: Partial<SearchSettings>;
+  decoding: Decoding;
   tests: Record<string, TestEntry>;
   statistics?: { corpora: string[]; tests: string[] };
   tables: Record<string, TableEntry>;

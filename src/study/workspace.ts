@@ -12,14 +12,20 @@ export class Workspace {
   constructor(
     readonly study: Study,
     private readonly needs: Map<string, Needs>,
-    readonly options: Reporter & { retrain?: boolean },
+    readonly options: Reporter & { retrain?: boolean; part?: [number, number] },
   ) {
     requireCorpora(study, [...needs.keys()]);
   }
 
   corpus(name: string): Promise<PreparedCorpus> {
     return this.once(['corpus', name], async () => {
-      const corpus = await PreparedCorpus.open(this.study, name, this.needs.get(name) as Needs, this.options);
+      const corpus = await PreparedCorpus.open(
+        this.study,
+        name,
+        this.needs.get(name) as Needs,
+        this.options,
+        this.options.part,
+      );
       this.prepared.set(name, corpus);
       return corpus;
     });

@@ -49,6 +49,14 @@ export class Vocabulary {
       .replace(/^ /, '');
   }
 
+  /** One subtoken for a reader: "##" marks one that goes on with a word. */
+  show(id: number): string {
+    if (id === END) return '(end)';
+    const piece = this.pieces[id];
+    const text = isUtf8(piece) ? piece.toString() : `0x${piece.toString('hex')}`;
+    return text.startsWith(' ') ? text.slice(1) || '(space)' : `##${text}`;
+  }
+
   /** Whether the word before this subtoken is whole: a space, a comma or the end follows it. */
   endsWord(id: number): boolean {
     return id === END || ' ,'.includes(this.pieces[id].toString('latin1', 0, 1) || '-');

@@ -1,5 +1,6 @@
 /** Regions of a photo, and the pooling of a feature map over them. */
 import * as tf from '@tensorflow/tfjs';
+import type { Features } from './extractor';
 
 /** The paper's encoder reads 16 regions. */
 export const REGIONS = 16;
@@ -19,6 +20,13 @@ export function boxesIn(values: Float32Array): Box[] {
     const [left, top, right, bottom] = values.subarray(4 * box);
     return [left, top, right, bottom];
   });
+}
+
+/** Where the rows of a regional feature lie in the photo, given that photo's features. */
+export function regionBoxes(feature: string, features: Features): Box[] | undefined {
+  if (feature === 'siglip-grid') return GRID;
+  const detector = /^siglip-(boxes|crops)$/.test(feature) ? 'detr' : /^(detr\d*)-backbone$/.exec(feature)?.[1];
+  return detector ? boxesIn(features[`${detector}-boxes`]) : undefined;
 }
 
 /** The first of `cells` that the span touches, and how many it touches: at least one, even if it has no length. */

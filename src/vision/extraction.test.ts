@@ -89,5 +89,5 @@ test('an unknown feature is refused with the known ones', async () => {
 
 test('one photo gets its features without a store', async () => {
   const reader = await openPhotoReader(['doubled']);
-  expect([...(await reader.features(await png(pattern(6, 2)))).doubled]).toEqual([12]);
+  expect([...(await reader.features(await png(pattern(6, 2)), ['doubled'])).doubled]).toEqual([12]);
 });

@@ -106,19 +106,26 @@ export async function extractFeatures(
 }
 
 export interface PhotoReader {
-  /** The photo's features, with those that they were computed from. */
-  features(photo: Buffer): Promise<Features>;
+  /** `known` with the features `names` added, and those that they are computed from. */
+  features(photo: Buffer, names: readonly string[], known?: Features): Promise<Features>;
   dispose(): void;
 }
 
-/** Loads the networks behind `features`, for photos that come one at a time and are not stored. */
-export async function openPhotoReader(features: readonly string[]): Promise<PhotoReader> {
-  const networks: OpenExtractor[] = [];
-  for (const extractor of passesFor(features)) networks.push(await extractor.open());
+/** For photos that come one at a time and are not stored. The networks behind `first` load now, others when needed. */
+export async function openPhotoReader(first: readonly string[]): Promise<PhotoReader> {
+  const networks = new Map<Extractor, OpenExtractor>();
+  const networkOf = async (extractor: Extractor): Promise<OpenExtractor> => {
+    const network = networks.get(extractor) ?? (await extractor.open());
+    networks.set(extractor, network);
+    return network;
+  };
+  for (const extractor of passesFor(first)) await networkOf(extractor);
   return {
-    async features(photo) {
-      const values: Features = {};
-      for (const network of networks) Object.assign(values, (await network.prepare(photo, values))());
+    async features(photo, names, known = {}) {
+      const values = { ...known };
+      for (const extractor of passesFor(names))
+        if (!Object.keys(extractor.gives).every((name) => name in values))
+          Object.assign(values, (await (await networkOf(extractor)).prepare(photo, values))());
       return values;
     },
     dispose: () => networks.forEach((network) => network.dispose()),

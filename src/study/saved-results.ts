@@ -1,0 +1,84 @@
+/** Results that were made earlier, such as the committed ones. Reading them needs no corpus and no model. */
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { readCsv } from '../io/csv';
+import { UserError } from '../io/errors';
+import { packagePath } from '../io/paths';
+import type { CurvePoint } from '../training/state';
+import { seedNoise } from './comparisons';
+import { isSynthetic } from './corpora';
+import { runStudy, type StudyOptions } from './run-study';
+import type { Cells } from './table-files';
+import type { Study } from './types';
+
+export interface Results {
+  /** One sentence on where the figures come from. */
+  origin: string;
+  tables: Record<string, Cells[]>;
+  /** By run. */
+  curves: Record<string, CurvePoint[]>;
+}
+
+function csvFiles(folder: string): Record<string, Cells[]> {
+  const files = existsSync(folder) ? readdirSync(folder).filter((file) => file.endsWith('.csv')) : [];
+  return Object.fromEntries(files.map((file) => [basename(file, '.csv'), readCsv(join(folder, file))]));
+}
+
+/** The kit's own results by their study's name, or any folder that `study` wrote. It must hold the `tables` named. */
+export function readResults(nameOrFolder: string, tables: readonly string[] = []): Results {
+  const own = packagePath('results', nameOrFolder);
+  const isOwn = /^[\w-]+$/.test(nameOrFolder) && existsSync(own);
+  const [folder, shown] = isOwn ? [own, `results/${nameOrFolder}`] : [nameOrFolder, nameOrFolder];
+  const found = csvFiles(folder);
+  const lacking = tables.filter((name) => !found[name]);
+  if (lacking.length > 0 || Object.keys(found).length === 0)
+    throw new UserError(
+      `${shown} holds no ${lacking.join(' and no ') || 'table'}. The command "study" makes tables, in the folder that --out names.`,
+    );
+  const curves: Results['curves'] = {};
+  for (const [table, points] of Object.entries(csvFiles(join(folder, 'curves'))))
+    for (const name of new Set(
+      tables.length === 0 || tables.includes(table) ? points.map(({ run }) => String(run)) : [],
+    ))
+      curves[name] = points.filter(({ run }) => run === name) as unknown as CurvePoint[];
+  return { origin: `Reopened from ${shown}.`, tables: found, curves };
+}
+
+/** For notebooks. A study of drawn scenes takes minutes, and is run now; any other takes hours, and is reopened. */
+export async function studyResults(study: Study, options: StudyOptions & { from?: string } = {}): Promise<Results> {
+  if (!isSynthetic(study)) return readResults(options.from ?? study.name, options.tables);
+  const { tables, runs } = await runStudy(study, options);
+  return {
+    origin: 'Run now, on synthetic scenes.',
+    tables,
+    curves: Object.fromEntries(runs.map(({ name, curve }) => [name, curve])),
+  };
+}
+
+/** Each row's main score beside the kit's own, with the gap between its seeds for scale. */
+export function besideCommitted(study: Study, tables: Results['tables']): Cells[] {
+  const committed = readResults(study.name).tables;
+  const identity = (row: Cells): string => JSON.stringify([row.system, row.test]);
+  return Object.keys(study.tables).flatMap((table) =>
+    (tables[table] ?? []).map((row) => {
+      const [yours, theirs] = [row, committed[table]?.find((each) => identity(each) === identity(row))].map(
+        (each) => each?.CIDEr as number | undefined,
+      );
+      const ownSeeds = committed[table]?.filter(
+        (each) =>
+          each.seed && String(each.system).replace(/, seed \d+/, '') === String(row.system).replace(/, seed \d+/, ''),
+      );
+      const seeds = ownSeeds?.length ? ownSeeds : (committed[study.tables[table].noise ?? ''] ?? []);
+      const difference = yours === undefined || theirs === undefined ? undefined : yours - theirs;
+      return {
+        table,
+        row: row.system,
+        test: row.test,
+        CIDEr: yours,
+        committed: theirs,
+        difference,
+        seed_noise: seedNoise(seeds, row.corpus, 'CIDEr'),
+      };
+    }),
+  );
+}
