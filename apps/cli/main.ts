@@ -3,7 +3,20 @@ import { Command } from 'commander';
 import { messageOf, UserError } from '../../src/io/errors';
 import { note } from './output';
 
-const COMMANDS = ['caption', 'suggest', 'score', 'stats', 'extract', 'train', 'study', 'prepare', 'doctor'];
+const COMMANDS = [
+  'caption',
+  'suggest',
+  'demo',
+  'score',
+  'stats',
+  'extract',
+  'train',
+  'study',
+  'rate',
+  'prepare',
+  'models',
+  'doctor',
+];
 
 /** Only the command that was asked for is loaded, so that `score` and `stats` never wait for TensorFlow. */
 async function main(): Promise<void> {

@@ -18,11 +18,17 @@ export interface HubFile {
   prefix?: string;
 }
 
-function candidates({ model, revision, file, prefix = '' }: HubFile): string[] {
+/** Where the command `models` puts the file in a user's folder. The whole file, under its own name, serves too. */
+export function placeIn(folder: string, { model, file, prefix = '' }: HubFile): string {
+  return join(folder, model, prefix + file);
+}
+
+function candidates(wanted: HubFile): string[] {
+  const { model, revision, file, prefix = '' } = wanted;
   const { GUIDED_CAPTIONING_MODELS: own, HF_HOME, HF_HUB_CACHE } = process.env;
   const python = HF_HUB_CACHE || join(HF_HOME || join(homedir(), '.cache', 'huggingface'), 'hub');
   return [
-    ...(own ? [join(own, model, file)] : []),
+    ...(own ? [placeIn(own, wanted), join(own, model, file)] : []),
     join(python, `models--${model.replace('/', '--')}`, 'snapshots', revision, file),
     cachePath('models', model, revision, prefix + file),
   ];

@@ -11,8 +11,8 @@ export function seedNoise(seeds: readonly Cells[], corpus: unknown, column: stri
   return values.length > 1 ? Math.max(...values) - Math.min(...values) : undefined;
 }
 
-export function verdictOf(difference: number, [low, high]: readonly number[] = [0, 0], noise = 0): string {
-  if ((low <= 0 && high >= 0) || Math.abs(difference) <= noise) return 'cannot be told apart';
+function verdictOf(difference: number, [low, high]: readonly number[] = [0, 0], p: number, noise = 0): string {
+  if ((low <= 0 && high >= 0) || p >= 0.05 || Math.abs(difference) <= noise) return 'cannot be told apart';
   return difference > 0 ? 'first is higher' : 'second is higher';
 }
 
@@ -40,7 +40,7 @@ export async function comparisonCells(
           for (const [score, difference] of Object.entries(differences)) {
             const [low, high] = differenceIntervals[score] ?? [];
             const noise = seedNoise(seeds, first.row.corpus, place === 0 ? score : `${test}_${score}`);
-            const verdict = verdictOf(difference, differenceIntervals[score], noise);
+            const verdict = verdictOf(difference, differenceIntervals[score], pValues[score], noise);
             cells.push({
               first: first.system,
               second: second.system,

@@ -50,7 +50,7 @@ export const isTrained = ({ variant, captions }: Row): boolean => variant !== OU
 export const scoredTests = ({ beside }: TableEntry, { test }: Row): string[] => (beside ? [test, beside] : [test]);
 
 /** The tests on which people rate the row: its own, if that is one of those that the table names, else all of them. */
-export const ratedTests = ({ human = [] }: TableEntry, { test }: Row): string[] =>
+export const ratedTests = ({ human = [] }: TableEntry, { test }: Pick<Row, 'test'>): string[] =>
   human.includes(test) ? [test] : human;
 
 /** The corpora that a name stands for, with their shares: one, or those of a mix. */

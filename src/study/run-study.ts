@@ -35,7 +35,7 @@ export interface StudyResult {
 /** The tables that were asked for, each followed by the table of seeds that gives its noise. */
 export function chosenTables(
   study: Study,
-  { tables: names, onNote }: StudyOptions,
+  { tables: names, onNote }: Pick<StudyOptions, 'tables' | 'onNote'>,
 ): { tables: string[]; statistics: boolean } {
   const known = [...Object.keys(study.tables), ...(study.statistics ? [STATISTICS] : [])];
   const unknown = names?.find((name) => !known.includes(name));

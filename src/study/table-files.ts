@@ -15,7 +15,7 @@ function rounded(cell: Cells[string]): Cells[string] {
 /** The header and the rows as text for a reader, without counts. Intervals stand beside their scores, or are left out. */
 export function readableTable(rows: readonly Cells[], { intervals = true } = {}): string[][] {
   const names = [...new Set(rows.flatMap(Object.keys))].filter(
-    (name) => !/(_low|_high|captions|with_references|^system)$/.test(name),
+    (name) => !/(_low|_high|captions|with_references)$/.test(name) && !(name === 'system' && 'variant' in rows[0]),
   );
   const show = (cell: Cells[string]): string =>
     typeof cell === 'number' && !Number.isInteger(cell)

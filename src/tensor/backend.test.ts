@@ -16,7 +16,7 @@ const PRODUCTS = `
   });`;
 
 test('signals that arrive during matrix products do no harm', async ({ skip }) => {
-  if (!(await ready()).detail.endsWith(builtBindingPath())) skip('this is not the binding that the kit builds');
+  if (!(await ready()).detail.endsWith(builtBindingPath('cpu'))) skip('this is not the binding that the kit builds');
   const env = { ...process.env, TF_NUM_INTRAOP_THREADS: '1' };
   const child = spawn(process.execPath, ['-e', PRODUCTS], { cwd: packagePath(), env });
   await once(child.stdout, 'data');

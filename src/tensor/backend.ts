@@ -4,12 +4,12 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import * as tf from '@tensorflow/tfjs';
 import { messageOf, UserError } from '../io/errors';
-import { buildBinding, builtBindingPath } from './native-build';
+import { buildBinding, builtBindingPath, type Device } from './native-build';
 import { useCheapReshape } from './reshape';
 
 export interface Backend {
   name: 'native' | 'wasm';
-  device: 'cpu' | 'gpu';
+  device: Device;
   /** The library's version and where its binding came from, or why the native one is not in use. */
   detail: string;
 }
@@ -17,13 +17,26 @@ export interface Backend {
 const NATIVE_PACKAGE = '@tensorflow/tfjs-node-gpu';
 const load = createRequire(__filename);
 
-async function loadNative(): Promise<Backend> {
-  const manifest = load.resolve(`${NATIVE_PACKAGE}/package.json`);
+/** On Linux, and in WSL. */
+const NVIDIA_DRIVER_FILES = ['/proc/driver/nvidia/version', '/usr/lib/wsl/lib/libcuda.so.1'];
+
+function nativeManifest(): string {
+  try {
+    return load.resolve(`${NATIVE_PACKAGE}/package.json`);
+  } catch {
+    throw new Error(`${NATIVE_PACKAGE} is not installed ("guided-captioning doctor" says how to add it)`);
+  }
+}
+
+async function loadNative(asked?: Device): Promise<Backend> {
+  const manifest = nativeManifest();
+  const library = asked ?? (NVIDIA_DRIVER_FILES.some(existsSync) ? 'gpu' : 'cpu');
   const locator = createRequire(manifest)('@mapbox/node-pre-gyp/lib/pre-binding') as { find(manifest: string): string };
   const { find } = locator;
-  const binding = existsSync(find(manifest)) ? find(manifest) : builtBindingPath();
-  if (!existsSync(binding)) await buildBinding(dirname(manifest));
+  const binding = existsSync(find(manifest)) ? find(manifest) : builtBindingPath(library);
+  if (!existsSync(binding)) await buildBinding(dirname(manifest), library);
 
+  if (asked === 'cpu') process.env.CUDA_VISIBLE_DEVICES = '-1';
   process.env.TF_CPP_MIN_LOG_LEVEL ??= '2';
   process.env.TF_ENABLE_ONEDNN_OPTS ??= '1';
   // Node 23 removed these two, and the package calls them in every operation.
@@ -47,21 +60,37 @@ async function loadWasm(detail: string): Promise<Backend> {
   return { name: 'wasm', device: 'cpu', detail };
 }
 
-async function choose(): Promise<Backend> {
-  const asked = process.env.GUIDED_CAPTIONING_BACKEND;
-  if (asked && asked !== 'native' && asked !== 'wasm')
-    throw new UserError(`GUIDED_CAPTIONING_BACKEND is "${asked}"; it must be "native" or "wasm".`);
+function setting<Value extends string>(name: string, choices: Value[]): Value | undefined {
+  const value = process.env[name] as Value | undefined;
+  if (value && !choices.includes(value))
+    throw new UserError(`${name} is "${value}"; it must be "${choices.join('" or "')}".`);
+  return value || undefined;
+}
+
+async function nativeOrWasm(device?: Device): Promise<Backend> {
+  const asked = setting('GUIDED_CAPTIONING_BACKEND', ['native', 'wasm']);
   if (asked === 'wasm') return loadWasm('GUIDED_CAPTIONING_BACKEND asks for it');
   try {
-    return await loadNative();
+    return await loadNative(device);
   } catch (error) {
     const reason = messageOf(error).split('\nRequire stack')[0];
-    if (asked) throw new UserError(`Native TensorFlow cannot be used: ${reason}. See environment.md.`);
+    if (asked || device === 'gpu')
+      throw new UserError(`Native TensorFlow cannot be used: ${reason}. See environment.md.`);
     process.stderr.write(
-      `Native TensorFlow cannot be used: ${reason}\nGoing on with WebAssembly, which is several times slower. See environment.md.\n`,
+      `Native TensorFlow cannot be used: ${reason}.\nGoing on with WebAssembly, which is about ten times slower. environment.md says how to get the fast backend.\n`,
     );
     return loadWasm(reason);
   }
+}
+
+async function choose(): Promise<Backend> {
+  const device = setting<Device>('GUIDED_CAPTIONING_DEVICE', ['cpu', 'gpu']);
+  const backend = await nativeOrWasm(device);
+  if (device === 'gpu' && backend.device !== 'gpu')
+    throw new UserError(
+      `A GPU was asked for, but the ${backend.name} backend finds none. It needs an NVIDIA driver, CUDA 12 and cuDNN 9: see environment.md.`,
+    );
+  return backend;
 }
 
 let chosen: Promise<Backend> | undefined;

@@ -2,7 +2,7 @@
  * Builds the binding of @tensorflow/tfjs-node-gpu against the C library in Google's TensorFlow wheel, for machines
  * where the package's own installer cannot fetch one. The library needs no Python.
  */
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { createWriteStream, existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
@@ -13,11 +13,23 @@ import type { Entry, Options, ZipFile } from 'yauzl';
 import { download, fetchBytes } from '../io/download';
 import { cachePath } from '../io/paths';
 
-const WHEEL = {
-  project: 'tensorflow-cpu',
-  file: 'tensorflow_cpu-2.18.0-cp311-cp311-manylinux_2_17_x86_64.manylinux2014_x86_64.whl',
-  sha256: '089e71746960ea581dca53401f84b3b99c8537313e337a9e5dbf97036a936f7e',
+const WHEELS = {
+  cpu: {
+    project: 'tensorflow-cpu',
+    megabytes: 230,
+    sha256: '089e71746960ea581dca53401f84b3b99c8537313e337a9e5dbf97036a936f7e',
+  },
+  gpu: {
+    project: 'tensorflow',
+    megabytes: 615,
+    sha256: '70b8dd70fa3600bfce66ab529eebb804e1f9d7c863d2f71bc8fe9fc7a1ec3976',
+  },
 };
+export type Device = keyof typeof WHEELS;
+
+const wheelFile = (device: Device): string =>
+  `${WHEELS[device].project.replace('-', '_')}-2.18.0-cp311-cp311-manylinux_2_17_x86_64.manylinux2014_x86_64.whl`;
+
 const LIBRARIES = ['libtensorflow_cc.so.2', 'libtensorflow_framework.so.2'];
 const NEEDED = /^tensorflow\/(libtensorflow_\w+\.so\.2|include\/(tensorflow\/(c|core\/platform)|(xla\/)?tsl)\/.*\.h)$/;
 
@@ -45,8 +57,8 @@ void __wrap_TFE_Execute(void* a, void* b, void* c, void* d) { NoSignals quiet; _
 }
 `;
 
-export function builtBindingPath(): string {
-  return cachePath('native', 'tfjs-4.22.0-tensorflow-cpu-2.18.0-build-2', 'tfjs_binding.node');
+export function builtBindingPath(device: Device): string {
+  return cachePath('native', `tfjs-4.22.0-tensorflow-${device}-2.18.0-build-2`, 'tfjs_binding.node');
 }
 
 /** The package index that pip would use here. */
@@ -63,10 +75,10 @@ function packageIndex(): string {
 }
 
 /** The wheel's bytes, from its link on the index's page for the project (PEP 503). */
-async function* fetchWheel(): AsyncGenerator<Uint8Array> {
-  const page = `${packageIndex().replace(/\/$/, '')}/${WHEEL.project}/`;
+async function* fetchWheel(device: Device): AsyncGenerator<Uint8Array> {
+  const page = `${packageIndex().replace(/\/$/, '')}/${WHEELS[device].project}/`;
   const links = [...(await text(fetchBytes(page))).matchAll(/href="([^"#]+)/g)].map(([, link]) => link);
-  const link = links.find((link) => link.endsWith(WHEEL.file));
+  const link = links.find((link) => link.endsWith(wheelFile(device)));
   if (!link) throw new Error('the package index does not list it');
   yield* fetchBytes(new URL(link, page).href);
 }
@@ -93,17 +105,18 @@ async function unpack(wheel: string, folder: string): Promise<void> {
 }
 
 /** Throws, with the reason, where the binding cannot be built. `packageFolder` holds its sources. */
-export async function buildBinding(packageFolder: string): Promise<void> {
+export async function buildBinding(packageFolder: string, device: Device): Promise<void> {
   if (process.platform !== 'linux' || process.arch !== 'x64') throw new Error('the wheel route is for Linux on x86-64');
   const nodeHeaders = join(dirname(process.execPath), '..', 'include', 'node');
   if (!existsSync(join(nodeHeaders, 'node_api.h'))) throw new Error(`Node's headers are not in ${nodeHeaders}`);
   const compiler = process.env.CXX || 'g++';
-  execFileSync(compiler, ['--version'], { stdio: 'pipe' });
+  if (spawnSync(compiler, ['--version']).status !== 0) throw new Error(`there is no C++ compiler (${compiler})`);
 
-  const wheel = cachePath('native', WHEEL.file);
+  const [file, { megabytes, sha256 }] = [wheelFile(device), WHEELS[device]];
+  const wheel = cachePath('native', file);
   const advice = `Set PIP_INDEX_URL to an index that has it, or save it as ${wheel}.`;
   if (!existsSync(wheel))
-    await download(wheel, { name: `${WHEEL.file} (230 MB)`, advice, sha256: WHEEL.sha256, content: fetchWheel });
+    await download(wheel, { name: `${file} (${megabytes} MB)`, advice, sha256, content: () => fetchWheel(device) });
 
   process.stderr.write('Building the native TensorFlow binding, once…\n');
   const folder = mkdtempSync(cachePath('native', 'building-'));
@@ -122,9 +135,9 @@ export async function buildBinding(packageFolder: string): Promise<void> {
       ],
       { cwd: folder, stdio: 'pipe' },
     );
-    renameSync(folder, dirname(builtBindingPath()));
+    renameSync(folder, dirname(builtBindingPath(device)));
   } catch (error) {
-    if (!existsSync(builtBindingPath())) throw error; // Else another process has built it meanwhile.
+    if (!existsSync(builtBindingPath(device))) throw error; // Else another process has built it meanwhile.
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

@@ -39,6 +39,17 @@ export async function decodePhoto(photo: Buffer, size: Size | ((upright: Size) =
   }
 }
 
+/** The photo as an upright JPEG for a page, without its metadata, and at most `longSide` pixels a side. */
+export async function smallCopy(photo: Buffer, longSide: number): Promise<Buffer> {
+  const { data, width, height } = await decodePhoto(photo, (size) => {
+    const fit = (side: number): number => Math.ceil(side * Math.min(1, longSide / Math.max(size.width, size.height)));
+    return { width: fit(size.width), height: fit(size.height) };
+  });
+  return sharp(data, { raw: { width, height, channels: 3 } })
+    .jpeg({ quality: 85, chromaSubsampling: '4:4:4' })
+    .toBuffer();
+}
+
 /** Each box of the upright photo, cut out and stretched to `size`. */
 export async function decodeCrops(photo: Buffer, boxes: readonly Box[], size: Size): Promise<Pixels[]> {
   const whole = await decodePhoto(photo, ({ width, height }) => ({

@@ -1,15 +1,23 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { type Captioner, type GuidedCaption, loadCaptioner } from '../../../src/captioning/captioner';
+import type { Decoding } from '../../../src/captioning/describe';
 import { UserError } from '../../../src/io/errors';
 import { readTable } from '../../../src/io/tables';
+import { groupByImage } from '../../../src/metrics/metric';
 import { DEFAULT_SEARCH } from '../../../src/model/beam-search';
+import { numberIn, repeated, wholeNumber } from '../arguments';
 import { columns, note, printResult } from '../output';
 import { progressReporter } from '../progress';
 
 interface Flags {
-  model: string;
+  model?: string;
+  suggest?: boolean;
+  forceGuide?: boolean;
+  blockRepeats?: number;
+  sample?: number;
+  temperature?: number;
   guide?: string[];
   pairs?: string;
   photos?: string;
@@ -23,23 +31,22 @@ interface Pair {
   image: string;
   path: string;
   guide: string;
-  result?: GuidedCaption;
+  results?: GuidedCaption[];
 }
 
-function countIn(text: string): number {
-  if (!/^[1-9]\d{0,2}$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1 to 999.');
-  return Number(text);
-}
+const countIn = wholeNumber(1, 999);
 
 export function define(command: Command): void {
   command
     .description('caption photos, each once for every guide')
     .argument('[photos...]')
-    .requiredOption('--model <folder>', 'a model that train or study made')
-    .option('--guide <text>', 'what the caption should be about; may be repeated', (guide, earlier: string[] = []) => [
-      ...earlier,
-      guide,
-    ])
+    .option('--model <folder>', 'a model that train or study made (default: the shipped one)')
+    .option('--guide <text>', 'what the caption should be about; may be repeated', repeated)
+    .option('--suggest', 'also take as guides what the detector and the labeller see')
+    .option('--force-guide', 'guarantee the guide in the caption, as whole words')
+    .option('--block-repeats <n>', 'let no run of n subtokens occur twice', countIn)
+    .option('--sample <seed>', 'draw the caption at random, in place of searching for the best', numberIn)
+    .option('--temperature <number>', 'of that draw: lower is safer (default: 1)', numberIn)
     .option('--pairs <table>', 'a table with the columns "image" and "guide"')
     .option('--photos <folder>', "where the table's paths start from (default: the table's folder, else this one)")
     .option('--encoding <name>', "the table's encoding, if it is not Unicode")
@@ -64,48 +71,51 @@ async function pairsOf(
   return pairs;
 }
 
-/** Each photo is read once, however many guides it has. One that cannot be read is named, and the others go on. */
-async function captionAll(captioner: Captioner, pairs: Pair[], width: number): Promise<void> {
-  const byPhoto = new Map<string, Pair[]>();
-  for (const pair of pairs) byPhoto.set(pair.path, [...(byPhoto.get(pair.path) ?? []), pair]);
-  const progress = progressReporter();
-  for (const [index, [path, own]] of [...byPhoto].entries()) {
-    try {
-      const results = await captioner.caption(
-        path,
-        own.map(({ guide }) => guide),
-        { width },
-      );
-      own.forEach((pair, place) => (pair.result = results[place]));
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      note(`error: ${error.message}`);
-      process.exitCode = 1;
-    }
-    progress(index + 1, byPhoto.size, 'photos');
+/** Each photo is read once, however many guides it has. A photo or a guide that is refused is named, and the others go on. */
+async function captionAll(captioner: Captioner, pairs: Pair[], decoding: Decoding, suggest = false): Promise<void> {
+  const byPhoto = groupByImage(pairs.map(({ path }) => path)).map((places) => places.map((place) => pairs[place]));
+  const [progress, told] = [progressReporter(), new Set<string>()];
+  for (const [index, own] of byPhoto.entries()) {
+    for (const pair of own)
+      try {
+        const offered =
+          suggest && pair === own.at(-1) ? (await captioner.suggest(pair.path)).map(({ guide }) => guide) : [];
+        const guides = [pair.guide, ...offered.filter((guide) => own.every((other) => other.guide !== guide))];
+        pair.results = await captioner.caption(pair.path, guides, decoding);
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        if (!told.has(error.message)) note(`error: ${error.message}`);
+        told.add(error.message);
+        process.exitCode = 1;
+      }
+    progress(index + 1, byPhoto.length, 'photos');
   }
 }
 
 async function run(photos: string[], flags: Flags): Promise<void> {
+  const { forceGuide, blockRepeats: noRepeat, sample: seed, temperature, best: count = 0 } = flags;
+  if (temperature !== undefined && seed === undefined) throw new UserError('--temperature needs --sample.');
   const pairs = await pairsOf(photos, flags);
   const captioner = await loadCaptioner(flags.model);
-  if (!captioner.guided && pairs.some(({ guide }) => guide.trim()))
+  if (!captioner.guided && !forceGuide && (flags.suggest || pairs.some(({ guide }) => guide.trim())))
     note(`warning: ${flags.model} was trained without guides, and ignores them.`);
-  await captionAll(captioner, pairs, Math.max(flags.width, flags.best ?? 0));
-
-  const captions = pairs.flatMap(({ image, guide, result }) => {
-    if (result?.best[0].finished === false)
-      note(`warning: the caption of ${image} for "${guide}" was cut off before it ended.`);
-    return result
-      ? [{ image, guide, caption: result.caption, best: flags.best ? result.best.slice(0, flags.best) : undefined }]
-      : [];
-  });
-  printResult(captions, flags.json, () =>
-    columns(
-      captions.flatMap(
-        ({ image, guide, caption, best }) =>
-          best?.map(({ text, score }) => [image, guide, score.toFixed(3), text]) ?? [[image, guide, caption]],
-      ),
-    ),
+  const sample = seed === undefined ? undefined : { seed, temperature };
+  await captionAll(
+    captioner,
+    pairs,
+    { width: Math.max(flags.width, count), forceGuide, noRepeat, sample },
+    flags.suggest,
   );
+
+  const captions = pairs.flatMap(({ image, results = [] }) =>
+    results.map(({ guide, caption, best }) => {
+      if (!best[0].finished) note(`warning: the caption of ${image} for "${guide}" was cut off before it ended.`);
+      return { image, guide, caption, best: count ? best.slice(0, count) : undefined };
+    }),
+  );
+  const rows = captions.flatMap(
+    ({ image, guide, caption, best }) =>
+      best?.map(({ text, score }) => [image, guide, score.toFixed(3), text]) ?? [[image, guide, caption]],
+  );
+  printResult(captions, flags.json, () => columns(rows));
 }

@@ -1,43 +1,91 @@
+import { execFileSync } from 'node:child_process';
 import { availableParallelism } from 'node:os';
-import * as tf from '@tensorflow/tfjs';
 import type { Command } from 'commander';
 import { UserError } from '../../../src/io/errors';
 import { findHubFile } from '../../../src/io/hub';
 import { cachePath } from '../../../src/io/paths';
 import { ready } from '../../../src/tensor/backend';
-import { dense } from '../../../src/tensor/ops';
-import { DETR_WEIGHTS } from '../../../src/vision/detr';
-import { SIGLIP_IMAGE_WEIGHTS } from '../../../src/vision/siglip-image';
+import { fixedStep, relativeErrors, type StepValues } from '../../../src/training/step-check';
+import { MODEL_FILES } from '../../../src/vision/model-files';
 import { columns, printResult } from '../output';
+
+/** Recent GPUs multiply in TensorFloat-32, which keeps three decimal digits. */
+const TOLERANCE = { cpu: 1e-4, gpu: 1e-2 };
+
+const OPTIONAL = { '@tensorflow/tfjs-node-gpu': 'native TensorFlow', 'danfojs-node': 'notebooks', tslab: 'notebooks' };
+const ROOT_KEYS = {
+  overrides: { 'danfojs-node': { '@tensorflow/tfjs-node': 'npm:@tensorflow/tfjs@4.22.0', xlsx: '0.18.5' } },
+  allowScripts: { '@tensorflow/tfjs-node-gpu': false },
+};
 
 export function define(command: Command): void {
   command
-    .description('report the backend and the device in use, the cache, and the models on this machine')
+    .description('report the backend and the device in use, the cache, and the models and packages on this machine')
+    .option('--check', "hold one training step's loss and gradients against the plain formulas on the CPU")
+    .option('--gpu', 'the same check, on the GPU; fails if there is none')
     .action(run);
 }
 
-async function run({ json }: { json?: boolean }): Promise<void> {
+function isInstalled(name: string): boolean {
+  try {
+    return Boolean(require.resolve(name));
+  } catch {
+    return false;
+  }
+}
+
+function stepOnWasm(): StepValues {
+  const script = 'require(process.argv[1]).fixedStep().then((values) => console.log(JSON.stringify(values)))';
+  const env = { ...process.env, GUIDED_CAPTIONING_BACKEND: 'wasm', GUIDED_CAPTIONING_DEVICE: 'cpu' };
+  const module = require.resolve('../../../src/training/step-check');
+  return JSON.parse(
+    execFileSync(process.execPath, ['-e', script, module], { env, encoding: 'utf8', maxBuffer: 2 ** 26 }),
+  ) as StepValues;
+}
+
+function adviceFor(missing: string[]): string {
+  const uses = new Set(missing.map((name) => OPTIONAL[name as keyof typeof OPTIONAL]));
+  return [
+    `For ${[...uses].join(' and ')}, add these keys to your package.json:`,
+    JSON.stringify(ROOT_KEYS, null, 2),
+    `and then run: npm install --ignore-scripts ${missing.join(' ')}`,
+  ].join('\n');
+}
+
+async function run({ check, gpu, json }: { check?: boolean; gpu?: boolean; json?: boolean }): Promise<void> {
+  if (gpu) process.env.GUIDED_CAPTIONING_DEVICE = 'gpu';
   const { name: backend, device, detail } = await ready();
-  const [sum] = tf.tidy(() => dense(tf.tensor([[1, 2]]), tf.tensor([[3, 4]]), tf.tensor([5])).dataSync());
-  if (sum !== 16) throw new UserError(`The ${backend} backend computes 1·3 + 2·4 + 5 as ${sum}. See environment.md.`);
-  const models = Object.fromEntries(
-    [SIGLIP_IMAGE_WEIGHTS, DETR_WEIGHTS].map((file) => [file.model, findHubFile(file) ?? null]),
-  );
+  const step = await fixedStep();
+  const errors = check || gpu ? relativeErrors(step, stepOnWasm()) : undefined;
+  if (!Number.isFinite(step.loss) || (errors && !(Math.max(errors.loss, errors.gradient) < TOLERANCE[device])))
+    throw new UserError(
+      `A training step on the ${device} is wrong: ${JSON.stringify(errors ?? step.loss)}. See environment.md.`,
+    );
+
+  const system = `${process.platform} ${process.arch}`;
   const facts = {
     backend,
     device,
     detail,
     node: process.version,
-    system: `${process.platform} ${process.arch}`,
+    system,
     cores: availableParallelism(),
     cache: cachePath(),
   };
-  printResult({ ...facts, models }, json, () =>
-    columns(
-      Object.entries({ ...facts, ...models }).map(([name, value]) => [
-        name,
-        String(value ?? 'downloaded on first use'),
-      ]),
-    ),
+  const models = Object.fromEntries(
+    MODEL_FILES.map((each) => [`${each.model}/${each.prefix ?? ''}${each.file}`, findHubFile(each) ?? null]),
   );
+  const missing = Object.keys(OPTIONAL).filter((name) => !isInstalled(name));
+  const advice = missing.length > 0 ? adviceFor(missing) : undefined;
+  printResult({ ...facts, models, missing, advice, errors }, json, () => {
+    const rows = Object.entries({ ...facts, ...models }).map(([name, value]) => [
+      name,
+      String(value ?? 'downloaded on first use'),
+    ]);
+    const checked = Object.entries(errors ?? {}).map(([name, error]) => [
+      `relative error of the ${name}`,
+      error.toExponential(1),
+    ]);
+    return columns([...rows, ...checked]) + (advice ? `\n\n${advice}` : '');
+  });
 }

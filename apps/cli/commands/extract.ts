@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { openCorpus } from '../../../src/corpus/open';
 import { describeFindings } from '../../../src/corpus/report';
 import { scenes } from '../../../src/corpus/scenes';
@@ -8,6 +8,7 @@ import { UserError } from '../../../src/io/errors';
 import { type Extraction, extractFeatures, type Photos } from '../../../src/vision/extraction';
 import { extractorOf, featureNames } from '../../../src/vision/registry';
 import { scenesExtractor } from '../../../src/vision/scenes';
+import { partIn } from '../arguments';
 import { columns, note, printResult } from '../output';
 import { progressReporter } from '../progress';
 import { reportSkipped } from '../skipped';
@@ -38,12 +39,6 @@ function namesIn(text: string, earlier: string[] = []): string[] {
   const names = [...earlier, ...text.split(',').map((name) => name.trim())];
   names.forEach(extractorOf);
   return names;
-}
-
-function partIn(text: string): [number, number] {
-  const [part, parts] = (/^(\d+)\/(\d+)$/.exec(text) ?? []).slice(1).map(Number);
-  if (!(part >= 1 && part <= parts)) throw new InvalidArgumentError('Give k/n with k from 1 to n, such as 2/4.');
-  return [part, parts];
 }
 
 async function photosOf(corpus: Corpus, { split, part: [part, parts] = [1, 1] }: Flags): Promise<Photos> {

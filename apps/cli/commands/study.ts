@@ -1,29 +1,58 @@
-import { join } from 'node:path';
-import type { Command } from 'commander';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { type Command, Option } from 'commander';
+import { writeAtomically } from '../../../src/io/atomic';
+import { UserError } from '../../../src/io/errors';
+import { requireCorpora } from '../../../src/study/corpora';
 import { loadStudy } from '../../../src/study/load';
+import { needsOf } from '../../../src/study/needs';
 import { type Plan, planStudy } from '../../../src/study/plan';
-import { runStudy } from '../../../src/study/run-study';
-import { columns, printResult } from '../output';
+import { chosenTables, runStudy } from '../../../src/study/run-study';
+import { besideCommitted, readResults } from '../../../src/study/saved-results';
+import { runStep, type Step, STEPS } from '../../../src/study/steps';
+import type { Study } from '../../../src/study/types';
+import { ready } from '../../../src/tensor/backend';
+import { partIn, repeated, wholeNumber } from '../arguments';
+import { columns, note, printResult } from '../output';
+import { doneMark, quoted, type SlurmFlags, type SlurmJob, submitStudy } from '../slurm';
 import { describeTable, studyReporter } from '../study-output';
 
-interface Flags {
+interface Flags extends SlurmFlags {
   data?: string;
-  out?: string;
-  table?: string[];
   plan?: boolean;
-  retrain?: boolean;
+  compare?: boolean;
+  slurm?: boolean;
+  step?: Step;
+  part?: [number, number];
   json?: boolean;
 }
 
 export function define(command: Command): void {
   command
     .description('extract, train, caption and score for the tables of a study; what is already done is kept')
-    .argument('<study>', 'scenes, flickr8k, photos, paper, paper-budget, or a study file')
+    .argument('<study>', 'scenes, flickr8k, photos, shipped, paper, paper-budget, or a study file')
     .option('--data <folder>', "the folder that holds the corpora (default: data/corpora, or the study file's folder)")
     .option('--out <folder>', 'where the tables go (default: report/NAME)')
-    .option('--table <name>', 'only this table; may be repeated', (name, earlier: string[] = []) => [...earlier, name])
+    .option('--table <name>', 'only this table; may be repeated', repeated)
     .option('--plan', 'time a few steps, and print the runs, hours and disk that the study would take')
     .option('--retrain', 'train again the runs made before the model or training code changed')
+    .option('--compare', "print your scores beside the kit's committed ones, with the noise between seeds")
+    .addOption(new Option('--step <name>', 'only this step, and no tables').choices(STEPS))
+    .option('--part <k/n>', 'only the k-th of n parts of that step', partIn)
+    .optionsGroup('Slurm:')
+    .option('--slurm', 'submit the study as job arrays; submitting again redoes only what failed')
+    .addOption(
+      new Option('--dry-run', 'print the scripts and sbatch calls, and submit nothing').implies({ slurm: true }),
+    )
+    .option('--partition <name>')
+    .option(
+      '--gpus <number>',
+      'for each task of extraction and training, which then fails without one',
+      wholeNumber(0, 64),
+    )
+    .option('--time <limit>', 'for each task, as Slurm writes it, such as 12:00:00')
+    .option('--shards <number>', 'the tasks that share the extraction', wholeNumber(1, 1000), 4)
+    .option('--sbatch <option>', 'a further option, as in --sbatch=--mem=16G; may be repeated', repeated)
     .action(run);
 }
 
@@ -48,20 +77,52 @@ function describePlan({ corpora, runs, hours, bytes }: Plan): string {
   ].join('\n\n');
 }
 
-async function run(name: string, { data, out: chosenOut, table: tables, plan, retrain, json }: Flags): Promise<void> {
-  const study = await loadStudy(name, { data });
-  if (plan) {
-    const planned = await planStudy(study, { tables });
-    return printResult(planned, json, () => describePlan(planned));
-  }
-  const out = chosenOut ?? join('report', study.name);
-  const result = await runStudy(study, { ...studyReporter(), out, tables, retrain });
-  const models = Object.fromEntries(result.runs.map(({ name, folder }) => [name, folder]));
-  printResult({ out, tables: result.tables, models }, json, () =>
+function submit(study: Study, name: string, flags: Flags): void {
+  const { tables, statistics } = chosenTables(study, { tables: flags.table, onNote: note });
+  if (!flags.dryRun) requireCorpora(study, [...needsOf(study, tables, statistics).keys()]);
+  const jobs: SlurmJob[] = [];
+  submitStudy(study, name !== study.name && existsSync(name) ? resolve(name) : name, flags, (job) => {
+    jobs.push(job);
+    if (!flags.dryRun) note(`Submitted ${job.name} as job ${job.id}.`);
+  });
+  printResult({ out: flags.out, jobs }, flags.json, () =>
+    flags.dryRun
+      ? jobs
+          .map(({ sbatch, script }) => `sbatch ${sbatch.map(quoted).join(' ')} <<'SCRIPT'\n${script}SCRIPT`)
+          .join('\n\n')
+      : `The tables will be in ${flags.out}, and the jobs' logs in its folder slurm.`,
+  );
+}
+
+async function makeTables(study: Study, { out, table, retrain, compare, json }: Flags): Promise<void> {
+  if (compare) readResults(study.name); // Fails now, if there is nothing to compare with.
+  const { tables, runs } = await runStudy(study, { ...studyReporter(), out, tables: table, retrain });
+  const models = Object.fromEntries(runs.map(({ name, folder }) => [name, folder]));
+  const compared = compare ? besideCommitted(study, tables) : undefined;
+  const shown = Object.entries(tables).filter(([name]) => name in study.tables || /^table-\d$/.test(name));
+  printResult({ out, tables, models, compared }, json, () =>
     [
-      ...Object.entries(result.tables).map(([table, rows]) => `${table}\n${describeTable(rows)}`),
-      ...(result.runs.length > 0 ? [`Models, for caption --model:\n${columns(Object.entries(models))}`] : []),
-      `Tables with intervals, captions and curves are in ${out}.`,
+      ...(compared ? [describeTable(compared)] : shown.map(([name, rows]) => `${name}\n${describeTable(rows)}`)),
+      ...(runs.length > 0 ? [`Models, for caption --model:\n${columns(Object.entries(models))}`] : []),
+      `Tables with intervals, paired tests, captions and curves are in ${out}.`,
     ].join('\n\n'),
   );
+}
+
+async function run(asked: string, given: Omit<Flags, 'out'> & { out?: string }): Promise<void> {
+  const { table: tables, step, part = [1, 1], retrain, json } = given;
+  if (given.part && !step) throw new UserError('--part needs --step.');
+  const isSlow = asked === 'scenes' && !given.slurm && !step && (await ready()).name === 'wasm';
+  if (isSlow) note('On WebAssembly this runs scenes-smoke, which is smaller and learns less.');
+  const study = await loadStudy(isSlow ? 'scenes-smoke' : asked, given);
+  const flags = { ...given, out: given.out ?? join('report', study.name) };
+  if (flags.plan) {
+    const plan = await planStudy(study, { tables });
+    printResult(plan, json, () => describePlan(plan));
+  } else if (flags.slurm) submit(study, asked, flags);
+  else if (step) {
+    await runStep(study, step, part, { ...studyReporter(), tables, retrain });
+    await writeAtomically(doneMark(study, tables, step, part), '');
+    printResult({ step, part }, json, () => `Part ${part.join(' of ')} of the step ${step} is done.`);
+  } else await makeTables(study, flags);
 }

@@ -1,19 +1,22 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { parse } from 'node:path';
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { writeAtomically } from '../../../src/io/atomic';
 import { UserError } from '../../../src/io/errors';
-import { checkpointPath } from '../../../src/model/checkpoint';
+import { checkpointPath, readSettings, SHIPPED_MODEL } from '../../../src/model/checkpoint';
+import { variantOf } from '../../../src/model/settings';
 import { loadStudy, parseStudy } from '../../../src/study/load';
 import { runStudy } from '../../../src/study/run-study';
 import { NO_GUIDES } from '../../../src/study/types';
+import { numberIn } from '../arguments';
 import { printResult } from '../output';
 import { describeTable, studyReporter } from '../study-output';
 
 interface Flags {
   out: string;
-  variant: string;
+  variant?: string;
+  from?: string;
   guides?: string;
   size?: string;
   copy?: boolean;
@@ -29,27 +32,23 @@ interface Flags {
   json?: boolean;
 }
 
-function numberIn(text: string): number {
-  if (text.trim() === '' || !Number.isFinite(Number(text))) throw new InvalidArgumentError('Give a number.');
-  return Number(text);
-}
-
 export function define(command: Command): void {
   command
     .description('train one captioner on a corpus; run it again to go on after an interruption')
     .argument('<corpus>', 'a file or folder in any known format, or "scenes"')
     .requiredOption('--out <folder>', 'gets the model, its dev captions and scores, and its learning curve')
-    .option('--variant <inputs>', 'any of T, G, R_GR and R_FRCNN, joined by "+"', 'T+G')
+    .option('--variant <inputs>', 'any of T, G, R_GR and R_FRCNN, joined by "+" (default: T+G)')
+    .option('--from <model>', 'start from this model: a folder, or "shipped"; its variant, size and features hold')
     .option(
       '--guides <source>',
-      "salient, any, given, object, detector, labeller or none (default: the corpus's own, else salient)",
+      "salient, any, nouns, given, object, detector, labeller or none (default: the corpus's own, else salient)",
     )
     .option('--size <name>', 'tiny, small or paper (default: small)')
     .option('--copy', 'add the copy mechanism, so that unseen guides can be said')
     .option('--epochs <number>', 'passes over the training examples (default: 6)', numberIn)
     .option('--steps <number>', 'the length of the run, in place of --epochs', numberIn)
     .option('--batch-size <number>', '(default: 64)', numberIn)
-    .option('--rate <number>', "AdamW's highest learning rate (default: 0.002)", numberIn)
+    .option('--rate <number>', "AdamW's highest learning rate (default: 0.002; with --from, 0.0005)", numberIn)
     .option('--seed <number>', '(default: 1)', numberIn)
     .option('--photos <folder>', 'the photos, if they are not beside the captions')
     .option('--encoding <name>', 'the encoding of text that is not Unicode, such as windows-1252')
@@ -58,14 +57,20 @@ export function define(command: Command): void {
     .action(run);
 }
 
+const FINE_TUNING = { rate: 5e-4, warmupSteps: 10 };
+
 const defined = (settings: object): object =>
   Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
 
 async function run(path: string, flags: Flags): Promise<void> {
-  const { out, variant, size, copy, epochs, steps, batchSize, rate, seed, photos, encoding } = flags;
+  const { out, from, size, copy, epochs, steps, batchSize, rate, seed, photos, encoding } = flags;
   if (existsSync(checkpointPath(out)) && !flags.overwrite)
     throw new UserError(`${out} already holds a model. Choose another --out, or pass --overwrite.`);
   const scenes = path === 'scenes' && !existsSync(path) ? await loadStudy('scenes') : undefined;
+  const start = from === undefined ? undefined : readSettings(from === 'shipped' ? SHIPPED_MODEL : from);
+  if (start && (size || copy))
+    throw new UserError('With --from, the size and the copy mechanism are those of that model.');
+  const variant = flags.variant ?? (start ? variantOf(start) : 'T+G');
   const guides = flags.guides ?? (/\bT\b/.test(variant) ? undefined : NO_GUIDES);
   const name = parse(path).name || 'corpus';
   const corpus = scenes
@@ -73,10 +78,17 @@ async function run(path: string, flags: Flags): Promise<void> {
     : { path, photos, encoding, splits: flags.drawSplits ? 'draw' : 'own' };
   const content = {
     corpora: { [name]: { ...corpus, guides } },
-    features: scenes?.features ?? { G: 'siglip', R_GR: 'siglip-grid', R_FRCNN: 'detr-backbone' },
+    features: {
+      ...(scenes?.features ?? { G: 'siglip', R_GR: 'siglip-grid', R_FRCNN: 'detr-backbone' }),
+      ...Object.fromEntries(start?.images.map(({ name, feature }) => [name, feature]) ?? []),
+    },
     labellers: scenes?.labellers,
-    model: { ...scenes?.model, ...defined({ size, copy }) },
-    training: { ...(epochs ? {} : scenes?.training), ...defined({ epochs, steps, batchSize, rate, seed }) },
+    model: { ...scenes?.model, ...defined({ size, copy, from }) },
+    training: {
+      ...(epochs ? {} : scenes?.training),
+      ...(start && FINE_TUNING),
+      ...defined({ epochs, steps, batchSize, rate, seed }),
+    },
     tables: { scores: { metrics: ['cider', 'rouge'], rows: [{ corpus: name, variant }] } },
   };
   const study = await parseStudy(content, { name: 'train', file: 'The options of train', data: '.' });

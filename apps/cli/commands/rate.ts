@@ -1,0 +1,163 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Command } from 'commander';
+import { writeAtomically } from '../../../src/io/atomic';
+import { writeCsv } from '../../../src/io/csv';
+import { UserError } from '../../../src/io/errors';
+import { QUESTIONS } from '../../../src/metrics/human';
+import { readAnswers } from '../../../src/rating/answers';
+import { mergeAnswers } from '../../../src/rating/merge';
+import { type Item, itemsFor, openRound, photoPath, planRound, writeRound } from '../../../src/rating/round';
+import { fillTables, roundScores } from '../../../src/rating/scores';
+import { systemOfFile, systemsOfStudy } from '../../../src/rating/systems';
+import { loadStudy } from '../../../src/study/load';
+import { writeTable } from '../../../src/study/table-files';
+import { serve } from '../../loopback';
+import { formHtml } from '../../rate/form';
+import { ratingRoutes } from '../../rate/routes';
+import { numberIn, repeated, wholeNumber } from '../arguments';
+import { note, printResult } from '../output';
+import { describeTable } from '../study-output';
+
+interface NewFlags {
+  study?: string;
+  data?: string;
+  results?: string;
+  table?: string[];
+  system?: string[];
+  captions?: string[];
+  photos?: string;
+  encoding?: string;
+  sample: number;
+  seed: number;
+  raters: string;
+  dryRun?: boolean;
+}
+
+const REFUSALS_SHOWN = 20;
+
+export function define(rate: Command): void {
+  rate.description("have people rate captions on the paper's form, and put their ratings into the tables");
+  const print = (result: unknown, text: string): void => printResult(result, rate.opts().json, () => text);
+  const add = (name: string, description: string): Command =>
+    rate
+      .command(name, { isDefault: name === 'serve' })
+      .description(description)
+      .argument('<round>', "the round's folder");
+
+  add('new', 'draw the items of a round, and say how many ratings they take')
+    .option('--study <name>', "rate the systems of this study's tables")
+    .option('--data <folder>', "the folder that holds the study's corpora")
+    .option('--results <folder>', "the study's results (default: report/NAME)")
+    .option('--table <name>', 'only this table; may be repeated', repeated)
+    .option('--system <name>', 'only this row, as its "system" column names it; may be repeated', repeated)
+    .option('--captions <table>', 'another system: image, guide and caption; may be repeated', repeated)
+    .option('--photos <folder>', "that table's photos, if there is no study and they are not beside it")
+    .option('--encoding <name>', "that table's encoding, if it is not Unicode")
+    .option('--sample <photos>', 'how many photos', wholeNumber(1, 1e6), 50)
+    .option('--seed <number>', 'draws the photos', numberIn, 0)
+    .option('--raters <names>', 'three or more, between commas; each item gets three', 'rater-1,rater-2,rater-3')
+    .option('--dry-run', 'only count')
+    .action(async (folder: string, flags: NewFlags) => print(...(await makeRound(folder, flags))));
+
+  add('serve', 'serve the form on this machine')
+    .option('--port <number>', '0 takes any free one', wholeNumber(0, 65535), 8711)
+    .action(async (folder: string, { port }: { port: number }) => {
+      const url = await serve(ratingRoutes(folder, await openRound(folder)), port);
+      print({ url }, `The form is at ${url}. Each answer is saved at once; Ctrl-C stops the server.`);
+    });
+
+  add('export', "write each rater's form as one HTML file, and the items as CSV").action(async (folder: string) => {
+    const files = await exportRound(folder);
+    print({ files }, files.join('\n'));
+  });
+
+  add('import', 'add the answers that an exported form saved, or a table of ratings')
+    .argument('<files...>')
+    .option('--replace', "take an answer that differs from the same rater's earlier one")
+    .option('--encoding <name>', "the files' encoding, if it is not Unicode")
+    .action(async (folder: string, files: string[], flags: { replace?: boolean; encoding?: string }) => {
+      const round = await openRound(folder);
+      const merged = [];
+      for (const file of files) merged.push({ file, ...(await mergeAnswers(folder, round, file, flags)) });
+      for (const { refused } of merged) refused.slice(0, REFUSALS_SHOWN).forEach((reason) => note(`error: ${reason}`));
+      if (merged.some(({ refused }) => refused.length > 0)) process.exitCode = 1;
+      const lines = merged.map(
+        ({ file, added, copies, refused }) =>
+          `${file}: ${added} added; ${copies} are second copies, and not counted again; ${refused.length} refused`,
+      );
+      print(merged, lines.join('\n'));
+    });
+
+  add('tables', "score each system, and write scores.csv and ratings.csv in the round's folder")
+    .option('--results <folder>', "also fill the human columns of the tables in this study's results")
+    .action(async (folder: string, { results }: { results?: string }) => {
+      const round = await openRound(folder);
+      const answers = readAnswers(folder, round, note);
+      const scores = roundScores(round, answers);
+      await writeTable(folder, 'scores', scores);
+      const items = new Map(round.items.map((item) => [item.id, item]));
+      const ratings = answers.map((answer) => ({ ...items.get(answer.item), ...answer, round: round.id }));
+      await writeCsv(join(folder, 'ratings.csv'), ratings, [
+        'round',
+        'item',
+        'image',
+        'guide',
+        'caption',
+        'rater',
+        ...QUESTIONS.map(({ name }) => name),
+      ]);
+      if (results) await fillTables(results, scores);
+      const wanted = round.items.flatMap(({ raters }) => raters).length;
+      print(
+        { ratings: answers.length, wanted, scores },
+        `${describeTable(scores)}\n\n${answers.length} of ${wanted} ratings are in.`,
+      );
+    });
+}
+
+async function makeRound(folder: string, flags: NewFlags): Promise<[object, string]> {
+  const study = flags.study === undefined ? undefined : await loadStudy(flags.study, flags);
+  const systems = study ? await systemsOfStudy(study, flags.results ?? join('report', study.name), flags) : [];
+  for (const file of flags.captions ?? []) systems.push(await systemOfFile(file, flags));
+  if (systems.length === 0) throw new UserError('There is nothing to rate. Give --study, --captions, or both.');
+  const round = planRound(systems, {
+    photos: flags.sample,
+    seed: flags.seed,
+    raters: flags.raters.split(',').map((name) => name.trim()),
+  });
+  if (!flags.dryRun) await writeRound(folder, round, systems[0]);
+  const counts = {
+    systems: systems.length,
+    photos: new Set(round.items.map(({ image }) => image)).size,
+    captions: round.systems.flatMap(({ items }) => items).length,
+    items: round.items.length,
+    ratings: round.items.flatMap(({ raters }) => raters).length,
+    perRater: Math.max(...round.raters.map((rater) => itemsFor(round, rater).length)),
+  };
+  return [
+    counts,
+    `${counts.systems} systems gave ${counts.captions} captions on ${counts.photos} photos, of which ${counts.items} differ.\n` +
+      `That is ${counts.ratings} ratings: up to ${counts.perRater} for each of ${round.raters.length} raters.`,
+  ];
+}
+
+async function exportRound(folder: string): Promise<string[]> {
+  const round = await openRound(folder);
+  const answers = readAnswers(folder, round, note);
+  const embedded = (item: Item): string => `data:image/jpeg;base64,${readFileSync(photoPath(folder, item), 'base64')}`;
+  const forms = round.raters.map((rater, index) =>
+    join(folder, `form-${index + 1}-${rater.replace(/[^\p{L}\p{N}]+/gu, '-')}.html`),
+  );
+  for (const [index, rater] of round.raters.entries())
+    await writeAtomically(forms[index], formHtml(round, rater, answers, false, embedded));
+  const items = round.items.map(({ id, photo, guide, caption }) => ({
+    round: round.id,
+    item: id,
+    photo: `photos/${photo}`,
+    guide,
+    caption,
+  }));
+  await writeCsv(join(folder, 'items.csv'), items);
+  return [...forms, join(folder, 'items.csv')];
+}

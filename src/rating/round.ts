@@ -1,0 +1,118 @@
+/** A round of human evaluation is a folder: round.json says who rates what, photos/ has the photos, answers.jsonl the answers. */
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { normalizeGuide } from '../corpus/guides';
+import { writeAtomically, writeJson } from '../io/atomic';
+import { messageOf, UserError } from '../io/errors';
+import { fingerprint } from '../io/fingerprint';
+import { isObject, readJson } from '../io/json';
+import { sample, seeded, shuffle } from '../io/random';
+import { captionsName } from '../study/human-columns';
+import { smallCopy } from '../vision/decode';
+
+const FORMAT = 'guided-captioning/rating-round@1';
+const RATERS_PER_ITEM = 3;
+const PHOTO_SIDE = 640;
+
+/** Which row of which table a system is. One from a file has only a name. */
+interface SystemName {
+  system: string;
+  table?: string;
+  test?: string;
+}
+
+export interface System extends SystemName {
+  captions: { image: string; guide: string; caption: string }[];
+  photo(image: string): Promise<Buffer>;
+}
+
+export interface Item {
+  id: string;
+  image: string;
+  /** Its file in the round's photos/. */
+  photo: string;
+  guide: string;
+  caption: string;
+  raters: string[];
+}
+
+export interface Round {
+  format: typeof FORMAT;
+  id: string;
+  raters: string[];
+  items: Item[];
+  systems: (SystemName & { captions: string; items: string[] })[];
+}
+
+export interface RoundOptions {
+  photos: number;
+  seed: number;
+  raters: string[];
+}
+
+const roundPath = (folder: string): string => join(folder, 'round.json');
+export const photoPath = (folder: string, { photo }: Item): string => join(folder, 'photos', photo);
+
+/** Draws photos that every system has captioned. A caption that several gave for one photo and guide is one item. */
+export function planRound(systems: readonly System[], { photos: count, seed, raters }: RoundOptions): Round {
+  if (
+    new Set(raters.map((name) => name.toLowerCase())).size < Math.max(raters.length, RATERS_PER_ITEM) ||
+    raters.includes('')
+  )
+    throw new UserError(
+      `A round needs ${RATERS_PER_ITEM} raters or more, each with a name of their own (given: ${raters.join(', ')}).`,
+    );
+  const [first, ...others] = systems.map(({ captions }) => new Set(captions.map(({ image }) => image)));
+  const shared = [...first].filter((image) => others.every((own) => own.has(image))).sort();
+  if (shared.length === 0)
+    throw new UserError(`No photo has a caption from every one of: ${systems.map(({ system }) => system).join('; ')}.`);
+  const drawn = sample(shared, count, seeded(seed, 'rated photos'));
+  const id = `round-${randomUUID()}`;
+  const items = new Map<string, Item>();
+  const itemFor = ({ image, guide, caption }: System['captions'][number]): string => {
+    const item = `item-${fingerprint([id, image, normalizeGuide(guide), caption.trim()])}`;
+    const own = Array.from(
+      { length: RATERS_PER_ITEM },
+      (_, seat) => raters[(items.size * RATERS_PER_ITEM + seat) % raters.length],
+    );
+    if (!items.has(item))
+      items.set(item, { id: item, image, photo: `${fingerprint(image)}.jpg`, guide, caption, raters: own });
+    return item;
+  };
+  const listed = systems.map(({ system, table, test, captions }) => ({
+    system,
+    table,
+    test,
+    captions: captionsName(captions),
+    items: captions.filter(({ image }) => drawn.includes(image)).map(itemFor),
+  }));
+  return { format: FORMAT, id, raters, items: shuffle([...items.values()], seeded(seed, 'items')), systems: listed };
+}
+
+export async function writeRound(folder: string, round: Round, { photo }: Pick<System, 'photo'>): Promise<void> {
+  if (existsSync(roundPath(folder))) throw new UserError(`${folder} already holds a round. Choose another folder.`);
+  for (const item of new Map(round.items.map((each) => [each.photo, each])).values()) {
+    const copy = await smallCopy(await photo(item.image), PHOTO_SIDE).catch((error: unknown) => {
+      throw new UserError(`${item.image}: ${messageOf(error)}`);
+    });
+    await writeAtomically(photoPath(folder, item), copy);
+  }
+  await writeJson(roundPath(folder), round);
+}
+
+export async function openRound(folder: string): Promise<Round> {
+  if (!existsSync(roundPath(folder))) throw new UserError(`${folder} holds no round of ratings. "rate new" makes one.`);
+  const round = await readJson(roundPath(folder));
+  if (!isObject(round) || round.format !== FORMAT)
+    throw new UserError(`${roundPath(folder)} is not in the format ${FORMAT}.`);
+  return round as unknown as Round;
+}
+
+/** The rater's items, in an order of their own. */
+export function itemsFor({ id, items }: Round, rater: string): Item[] {
+  return shuffle(
+    items.filter(({ raters }) => raters.includes(rater)),
+    seeded(id, rater),
+  );
+}

@@ -1,0 +1,7 @@
+import type { HubFile } from '../io/hub';
+import { DETR_WEIGHTS } from './detr';
+import { SIGLIP_IMAGE_WEIGHTS } from './siglip-image';
+import { SIGLIP_TEXT_WEIGHTS, SIGLIP_TOKENIZER } from './siglip-text';
+
+/** Everything that the kit may download from the hub. */
+export const MODEL_FILES: HubFile[] = [SIGLIP_IMAGE_WEIGHTS, DETR_WEIGHTS, SIGLIP_TEXT_WEIGHTS, SIGLIP_TOKENIZER];
