@@ -1,5 +1,5 @@
 /** What a caption speaks of. This stands in for the entity analysis of Google's Natural Language API (section 4.1). */
-import { isNoun, tag, type TaggedWord } from '../text/tags';
+import { isNoun, tag, type TaggedWord, winkTags } from '../text/tags';
 import { baseForms } from '../text/wordnet';
 
 /** Before "of", these count or frame the thing that matters: "a group of", "a photo of". */
@@ -14,6 +14,12 @@ const PLACES = new Set(['front', 'top', 'background', 'foreground', 'distance', 
 
 /** Nouns to the tagger, which in captions mostly describe the next noun. */
 const QUALITIES = new Set('tan orange cream silver gold turquoise maroon violet teal medium middle'.split(' '));
+
+/**
+ * `tagged` takes the tagger at its word, so that "dog standing" and "little" can be runs of nouns. `mended` finds the
+ * things themselves. Those say less of their caption, so scores under the two cannot be compared.
+ */
+export type Reading = 'tagged' | 'mended';
 
 interface Span {
   text: string;
@@ -62,10 +68,10 @@ function isFrame(words: TaggedWord[], start: number, end: number): boolean {
 }
 
 /** Frames count only in a caption that has no other noun. */
-function nounRuns(words: TaggedWord[]): Span[] {
+function nounRuns(words: TaggedWord[], reading: Reading): Span[] {
   const [runs, frames]: Span[][] = [[], []];
   for (let start = 0; start < words.length; start++) {
-    if (!isThing(words[start]) || isModifier(words.slice(start, start + 3))) continue;
+    if (!isThing(words[start]) || (reading === 'mended' && isModifier(words.slice(start, start + 3)))) continue;
     let [end, text] = [start + 1, words[start].word];
     while (isThing(words[end])) text += ` ${words[end++].word}`;
     if (isFrame(words, start, end)) frames.push({ text, end: Infinity });
@@ -75,8 +81,8 @@ function nounRuns(words: TaggedWord[]): Span[] {
   return runs.length > 0 ? runs : frames;
 }
 
-function wordsOf(text: string): TaggedWord[] {
-  return joinHyphens(tag(text), text);
+function wordsOf(text: string, reading: Reading): TaggedWord[] {
+  return joinHyphens(reading === 'mended' ? tag(text) : winkTags(text), text);
 }
 
 const OPENING = /^(?:\S+ ){7}/;
@@ -84,24 +90,23 @@ const OPENING = /^(?:\S+ ){7}/;
 const LOOK_AHEAD = 3;
 
 /** The caption's first run of nouns. Most captions name it at once, and then only their opening is tagged. */
-export function salientEntity(caption: string): string | undefined {
+export function firstNounRun(caption: string, reading: Reading): string | undefined {
   const opening = OPENING.exec(caption)?.[0];
   if (opening) {
-    const words = wordsOf(opening);
-    const [first] = nounRuns(words);
+    const words = wordsOf(opening, reading);
+    const [first] = nounRuns(words, reading);
     if (first && first.end + LOOK_AHEAD <= words.length) return first.text;
   }
-  return nounRuns(wordsOf(caption)).at(0)?.text;
+  return allNounRuns(caption, reading).at(0);
 }
 
-/** Every run of nouns. */
-export function entities(caption: string): string[] {
-  return nounRuns(wordsOf(caption)).map(({ text }) => text);
+export function allNounRuns(caption: string, reading: Reading): string[] {
+  return nounRuns(wordsOf(caption, reading), reading).map(({ text }) => text);
 }
 
-/** Every run of nouns, and then every action, each once. */
-export function entitiesAndActions(caption: string): string[] {
-  const words = wordsOf(caption);
-  const actions = words.filter(({ pos, lemma }) => pos === 'VERB' && !['be', 'have', 'do'].includes(lemma));
-  return [...new Set([...nounRuns(words).map(({ text }) => text), ...actions.map(({ word }) => word)])];
+export function actions(caption: string): string[] {
+  const verbs = wordsOf(caption, 'mended').filter(
+    ({ pos, lemma }) => pos === 'VERB' && !['be', 'have', 'do'].includes(lemma),
+  );
+  return verbs.map(({ word }) => word);
 }

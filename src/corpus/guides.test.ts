@@ -28,8 +28,14 @@ test.each([
   ['a  cafe\u0301\nat night', 'café'],
   ['very blue', undefined],
   ['', undefined],
-])('the salient guide of %j is %j', (caption, guide) => {
-  expect(guides('salient', caption)).toEqual(guide ? [guide] : []);
+])('the entity guide of %j is %j', (caption, guide) => {
+  expect(guides('entity', caption)).toEqual(guide ? [guide] : []);
+});
+
+test('salient looks past a frame too, but takes the tagger at its word', () => {
+  expect(guides('salient', 'a group of soccer players')).toEqual(['soccer players']);
+  expect(guides('salient', 'a homeless man standing in a doorway')).toEqual(['man standing']);
+  expect(guides('nouns', 'a photo of a dog near a tennis ball')).toEqual(['dog', 'tennis ball']);
 });
 
 test('a verb that the tagger takes for a noun is mended, with its lemma', () => {

@@ -2,7 +2,7 @@
 import { UserError } from '../io/errors';
 import { pick, type Random } from '../io/random';
 import { baseForms } from '../text/wordnet';
-import { entities, entitiesAndActions, salientEntity } from './entities';
+import { actions, allNounRuns, firstNounRun } from './entities';
 import type { Example, Label } from './types';
 
 export interface GuideSource {
@@ -56,9 +56,14 @@ export function guideSource(name: string): GuideSource {
   return source;
 }
 
-addGuideSource({ name: 'salient', version: 1, candidates: ({ caption }) => [salientEntity(caption) ?? ''] });
-addGuideSource({ name: 'nouns', version: 1, candidates: ({ caption }) => entities(caption) });
-addGuideSource({ name: 'any', version: 1, candidates: ({ caption }) => entitiesAndActions(caption) });
+const FROM_CAPTION: Record<string, (caption: string) => string[]> = {
+  salient: (caption) => [firstNounRun(caption, 'tagged') ?? ''],
+  entity: (caption) => [firstNounRun(caption, 'mended') ?? ''],
+  nouns: (caption) => allNounRuns(caption, 'tagged'),
+  any: (caption) => [...allNounRuns(caption, 'mended'), ...allNounRuns(caption, 'tagged'), ...actions(caption)],
+};
+for (const [name, guidesOf] of Object.entries(FROM_CAPTION))
+  addGuideSource({ name, version: 1, candidates: ({ caption }) => guidesOf(caption) });
 // The Visual Genome reader puts a region's first object where a table's guide column goes.
 for (const name of ['given', 'object']) addGuideSource({ name, version: 1, candidates: ({ guide }) => [guide ?? ''] });
 for (const needs of ['detector', 'labeller'] as const) {

@@ -1,6 +1,6 @@
 /** Two corpora that differ only in style: phrases, and the sentences that they were cut from. */
 import { normalizeGuide } from './guides';
-import { salientEntity } from './entities';
+import { firstNounRun } from './entities';
 import type { Corpus, Example } from './types';
 
 /**
@@ -20,7 +20,7 @@ export function matchedCorpus(phrases: Corpus, sentences: Corpus, caption: 'phra
         const [parent] = (byPhoto.get(example.image) ?? [])
           .filter((sentence) => ` ${normalizeGuide(sentence)} `.includes(` ${normalizeGuide(example.caption)} `))
           .sort((a, b) => b.length - a.length);
-        const guide = salientEntity(example.caption);
+        const guide = firstNounRun(example.caption, 'mended');
         if (parent && guide) yield { ...example, guide, caption: caption === 'phrase' ? example.caption : parent };
         else unmatched++;
       }

@@ -1,8 +1,10 @@
 /** Output of the running cell. These need the tslab kernel. */
 import type { DataFrame } from 'danfojs-node';
 import { type Display, display, newDisplay } from 'tslab';
+import type { Inspection } from '../captioning/inspect';
 import { type CurvePoint, curvesFigure } from './curves';
 import { galleryHtml, type GalleryItem } from './gallery';
+import { regionsHtml } from './inspection';
 import { type Figure, PLOTLY_MIME } from './plots';
 import { tableHtml, type TableOptions } from './tables';
 
@@ -16,6 +18,10 @@ export function showFigure(figure: Figure): void {
 
 export async function showGallery(items: readonly GalleryItem[]): Promise<void> {
   display.html(await galleryHtml(items));
+}
+
+export async function showRegions(photo: Buffer, inspection: Inspection): Promise<void> {
+  display.html(await regionsHtml(photo, inspection));
 }
 
 export interface LiveCurves {

@@ -1,7 +1,8 @@
 /** Tables and figures for notebooks. An entry point of its own, since it needs danfo and tslab. */
 export { type CurvePoint, curvesFigure } from './curves';
-export { type LiveCurves, liveCurves, showFigure, showGallery, showTable } from './display';
+export { type LiveCurves, liveCurves, showFigure, showGallery, showRegions, showTable } from './display';
 export type { GalleryItem } from './gallery';
+export { attentionFigure, beamFigure } from './inspection';
 export { interruptSignal, type NotebookStudy, notebookStudy } from './notebook';
 export {
   type Axes,
@@ -14,4 +15,5 @@ export {
   scatterFigure,
   type Series,
 } from './plots';
+export { intervalOf, scoreBars, withColumns } from './results';
 export { type TableOptions, toFrame } from './tables';

@@ -1,4 +1,5 @@
 import { DataFrame } from 'danfojs-node';
+import { scoreLabel } from '../metrics/catalog';
 import { escapeHtml } from './html';
 
 export interface TableOptions {
@@ -25,7 +26,7 @@ export function tableHtml(table: DataFrame | readonly object[], options: TableOp
   const columns = frame.columns.map((name, at) => {
     const numbers = rows.flatMap((row) => row[at]).filter((value) => Number.isFinite(value));
     return {
-      name: String(name),
+      name: scoreLabel(String(name)),
       digits: numbers.every(Number.isInteger) ? 0 : digits,
       style: `text-align:${numbers.length > 0 ? 'right' : 'left'}`,
     };

@@ -23,15 +23,20 @@ export function isNoun(word: TaggedWord | undefined): boolean {
   return word?.pos === 'NOUN' || word?.pos === 'PROPN';
 }
 
-/** The words and punctuation of a text. Case is ignored, since some corpora have none. */
-export function tag(text: string): TaggedWord[] {
+/** The words and punctuation of a text, as wink-nlp tags them. Case is ignored, since some corpora have none. */
+export function winkTags(text: string): TaggedWord[] {
   const nlp = (loaded ??= tagger());
   const tokens = nlp.readDoc(text.toLowerCase()).tokens();
   const [tags, lemmas] = [nlp.its.pos, nlp.its.lemma].map((its) => tokens.out(its as ItsFunction<string>) as string[]);
-  const words = tokens
+  return tokens
     .out()
     .map((word, index) => ({ word, pos: tags[index], lemma: lemmas[index] ?? word }))
     .filter(({ pos }) => pos !== 'SPACE');
+}
+
+/** The same, with nouns and verbs that were taken for each other mended. */
+export function tag(text: string): TaggedWord[] {
+  const words = winkTags(text);
   words.forEach((word, index) => {
     if (isNoun(word) && isMistakenVerb(words, index)) retag(word, 'VERB', 'verb');
     else if (!isNoun(word) && isMistakenNoun(words, index)) retag(word, 'NOUN', 'noun');

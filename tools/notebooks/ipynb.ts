@@ -1,6 +1,6 @@
 /** The parts of nbformat 4 that the runner reads and writes. */
 import { readFileSync } from 'node:fs';
-import writeFileAtomic from 'write-file-atomic';
+import { writeAtomically } from '../../src/io/atomic';
 import { messageOf, UserError } from '../../src/io/errors';
 
 /** nbformat stores text whole, or as a list of lines. */
@@ -50,6 +50,6 @@ export function readNotebook(path: string): Notebook {
   }
 }
 
-export function writeNotebook(path: string, notebook: Notebook): void {
-  writeFileAtomic.sync(path, `${JSON.stringify(notebook, null, 1)}\n`);
+export function writeNotebook(path: string, notebook: Notebook): Promise<void> {
+  return writeAtomically(path, `${JSON.stringify(notebook, null, 1)}\n`);
 }

@@ -1,8 +1,6 @@
 /** Static pictures of plotly figures, for viewers that run no scripts, such as GitHub and nbviewer. */
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-import { type Browser, chromium, type LaunchOptions } from 'playwright-core';
 import { type Figure, PLOTLY_MIME } from '../../src/figures/plots';
+import { launchChromium } from '../chromium';
 import type { DisplayOutput, Notebook } from './ipynb';
 
 export const PLOTLY_SCRIPT = require.resolve('plotly.js/dist/plotly.min.js');
@@ -35,22 +33,4 @@ export async function addPictures(notebook: Notebook): Promise<boolean> {
   } finally {
     await browser.close();
   }
-}
-
-async function launchChromium(): Promise<Browser | undefined> {
-  for (const options of candidates()) {
-    const browser = await chromium.launch(options).catch(() => undefined);
-    if (browser) return browser;
-  }
-  return undefined;
-}
-
-/** The browser that the user names; else Chromium on the PATH, Playwright's own, Chrome or Edge. */
-function candidates(): LaunchOptions[] {
-  const { GUIDED_CAPTIONING_CHROMIUM, PATH = '' } = process.env;
-  if (GUIDED_CAPTIONING_CHROMIUM) return [{ executablePath: GUIDED_CAPTIONING_CHROMIUM }];
-  const onPath = PATH.split(delimiter)
-    .flatMap((folder) => [join(folder, 'chromium'), join(folder, 'chromium-browser')])
-    .filter((path) => existsSync(path));
-  return [...onPath.map((executablePath) => ({ executablePath })), {}, { channel: 'chrome' }, { channel: 'msedge' }];
 }

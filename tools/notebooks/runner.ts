@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import writeFileAtomic from 'write-file-atomic';
+import { writeAtomically } from '../../src/io/atomic';
 import { messageOf, UserError } from '../../src/io/errors';
 import { packagePath } from '../../src/io/paths';
 import { isSolution, type Notebook, type Output, readNotebook, textOf, writeNotebook } from './ipynb';
@@ -51,12 +51,12 @@ export async function runNotebooks(paths: readonly string[], options: RunOptions
         `${basename(path)}: its figures get no static picture, as no Chromium started. GUIDED_CAPTIONING_CHROMIUM names one.`,
       );
     }
-    writeNotebook(join(options.out, basename(path)), notebook);
-    if (options.write && !failure) writeNotebook(path, notebook);
+    await writeNotebook(join(options.out, basename(path)), notebook);
+    if (options.write && !failure) await writeNotebook(path, notebook);
     executed.push({ name: basename(path, '.ipynb'), notebook, seconds: (performance.now() - started) / 1000, failure });
   }
   const report = resolve(options.out, 'index.html');
-  writeFileAtomic.sync(report, reportHtml(executed));
+  await writeAtomically(report, reportHtml(executed));
   const failures = executed.flatMap(({ failure }) => failure ?? []);
   if (failures.length > 0) throw new UserError(`${failures.join('\n\n')}\n\nWhat did run is in ${report}.`);
   return report;
@@ -77,6 +77,7 @@ async function runCells(path: string, notebook: Notebook, options: RunOptions): 
     for (const [index, cell] of cells.entries()) {
       const place = `${basename(path)}, code cell ${index + 1} of ${cells.length}`;
       console.error(place);
+      const started = performance.now();
       const { ok, outputs } = await kernel
         .execute(
           textOf(cell.source),
@@ -87,6 +88,8 @@ async function runCells(path: string, notebook: Notebook, options: RunOptions): 
           outputs: [{ output_type: 'stream', name: 'stderr', text: messageOf(error) }] as Output[],
         }));
       Object.assign(cell, { execution_count: index + 1, outputs });
+      const seconds = Math.round((performance.now() - started) / 1000);
+      if (seconds >= 10) console.error(`  took ${seconds} s`);
       if (!ok) return `${place} failed:\n${lastError(outputs)}`;
     }
     return undefined;

@@ -3,9 +3,8 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { writeJson } from '../../src/io/atomic';
 import { UserError } from '../../src/io/errors';
-import { readJson } from '../../src/io/json';
 import { writeCsv } from '../../src/io/tables';
-import { expertAgreement, type RatedCaption, readExpertRatings } from '../../src/metrics/agreement';
+import { expertAgreement, readExpertRatings } from '../../src/metrics/agreement';
 import { withPhotos } from '../../src/metrics/photo-files';
 import { scoreCaptions, type ScoreOptions } from '../../src/metrics/score';
 import { type Check, report } from './report';
@@ -18,19 +17,8 @@ const FLOORS: Record<string, number> = { SPICE: 0.42, Match: 0.53 };
 const OPTIONS = {
   'meteor-paraphrases': { type: 'string' },
   images: { type: 'string' },
-  cosines: { type: 'string' },
   out: { type: 'string' },
 } as const;
-
-/** `path` holds a JSON list with a cosine for each line of ExpertAnnotations.txt, which saves embedding again. */
-async function storedCosines(path: string, rated: RatedCaption[]): Promise<number[]> {
-  const stored = (await readJson(path)) as unknown[];
-  return rated.map(({ id }) => {
-    const cosine = stored[Number(id) - 1];
-    if (typeof cosine !== 'number') throw new UserError(`${path}: no cosine for line ${id} of the ratings.`);
-    return cosine;
-  });
-}
 
 function checkOf(score: string, measured: number): Check[] {
   const name = `${score}: Kendall's τ-c`;
@@ -40,10 +28,10 @@ function checkOf(score: string, measured: number): Check[] {
 
 report(async () => {
   const { positionals, values } = parseArgs({ allowPositionals: true, options: OPTIONS });
-  const { images, cosines, out } = values;
-  if (positionals.length !== 1 || (cosines && !images)) {
+  const { images, out } = values;
+  if (positionals.length !== 1) {
     throw new UserError(
-      'Usage: tools/parity/experts.ts FLICKR8K [--meteor-paraphrases FILE] [--images FOLDER [--cosines FILE]] [--out FOLDER]',
+      'Usage: tools/parity/experts.ts FLICKR8K [--meteor-paraphrases FILE] [--images FOLDER] [--out FOLDER]',
     );
   }
   const rated = await readExpertRatings(positionals[0]);
@@ -51,8 +39,7 @@ report(async () => {
     metrics: ['bleu', 'rouge', 'cider', 'meteor', 'spice', ...(images ? ['match'] : [])],
     meteorParaphrases: values['meteor-paraphrases'],
     resamples: 0,
-    imageMatch: async (pairs) =>
-      cosines ? storedCosines(cosines, rated) : (await import('../../src/vision/match.js')).imageMatch(pairs),
+    imageMatch: async (pairs) => (await import('../../src/vision/match.js')).imageMatch(pairs),
   };
   const { perExample, signature } = await scoreCaptions(images ? withPhotos(rated, images) : rated, options);
   const agreement = expertAgreement(rated, perExample);
@@ -61,6 +48,12 @@ report(async () => {
     const means = agreement.flatMap(({ score, meanByRating }) => meanByRating.map((row) => ({ score, ...row })));
     await writeCsv(join(out, 'expert-agreement.csv'), taus);
     await writeCsv(join(out, 'scores-by-rating.csv'), means);
+    const patterns = rated.map(({ ratings }) => ratings.toSorted().join());
+    const tally = [...new Set(patterns)].sort().map((pattern) => {
+      const [lowest, middle, highest] = pattern.split(',').map(Number);
+      return { lowest, middle, highest, pairs: patterns.filter((each) => each === pattern).length };
+    });
+    await writeCsv(join(out, 'expert-ratings.csv'), tally);
     const ratings = "Flickr8k's ExpertAnnotations.txt (Hodosh, Young and Hockenmaier 2013)";
     await writeJson(join(out, 'manifest.json'), { version: 1, ratings, pairs: rated.length, signature });
   }

@@ -14,7 +14,7 @@ export function define(command: Command): void {
 }
 
 async function run(folder: string, { json }: { json?: boolean }): Promise<void> {
-  const files = [];
+  const files: string[] = [];
   for (const wanted of MODEL_FILES) {
     const path = placeIn(resolve(folder), wanted);
     if (!existsSync(path)) await writeAtomically(path, createReadStream(await hubFile(wanted)));

@@ -41,7 +41,7 @@ export function define(command: Command): void {
     .option('--from <model>', 'start from this model: a folder, or "shipped"; its variant, size and features hold')
     .option(
       '--guides <source>',
-      "salient, any, nouns, given, object, detector, labeller or none (default: the corpus's own, else salient)",
+      "salient, entity, nouns, any, given, object, detector, labeller or none (default: the corpus's own, else salient)",
     )
     .option('--size <name>', 'tiny, small or paper (default: small)')
     .option('--copy', 'add the copy mechanism, so that unseen guides can be said')

@@ -1,0 +1,124 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, beforeEach, expect, test } from 'vitest';
+import { entropy } from '../corpus/entropy';
+import { matchedCorpus } from '../corpus/matched';
+import { collect, temporaryFolder } from '../corpus/miniatures.fixture';
+import { scenes } from '../corpus/scenes';
+import { toCsv } from '../io/csv';
+import { pick, seeded } from '../io/random';
+import { ready } from '../tensor/backend';
+import { guideShares, skewed } from './guide-shares';
+import { loadStudy } from './load';
+import { runStudy } from './run-study';
+import { besideCommitted, readResults } from './saved-results';
+import { quickStudy, temporaryCache } from './study.fixture';
+import { writeTable } from './table-files';
+
+beforeAll(ready);
+beforeEach(() => void temporaryCache());
+
+test("another system's captions stand as a row, with a verdict; a caption that they lack is named", async () => {
+  const dev = (await collect(scenes('sentences', { size: 'smoke' }).examples())).filter(
+    ({ split }) => split !== 'train',
+  );
+  const once = dev.filter((_, index) => index % 2 === 0);
+  const data = temporaryFolder({ 'good.csv': toCsv(once), 'short.csv': toCsv(once.slice(1)) });
+  const tables = (captions) => ({
+    scores: {
+      rows: [
+        { corpus: 'sentences', variant: 'output = T' },
+        { corpus: 'sentences', variant: 'Theirs', captions },
+      ],
+      compare: [['Theirs', 'output = T']],
+    },
+  });
+  const { tables: made, runs } = await runStudy(await quickStudy({ tables: tables('good.csv') }, data));
+  expect(runs).toEqual([]);
+  expect(made['scores-comparisons']).toMatchObject([
+    { first: 'sentences Theirs', score: 'CIDEr', verdict: 'first is higher' },
+  ]);
+  await expect(runStudy(await quickStudy({ tables: tables('short.csv') }, data))).rejects.toThrow(
+    /short.csv has no caption for .*scene-0-0008.png with/,
+  );
+});
+
+test('a difference is weighed against the gap between seeds, and scores are broken down by guide', async () => {
+  const row = { corpus: 'sentences', variant: 'T' };
+  const study = await quickStudy({
+    corpora: { sentences: { scenes: 'sentences', size: 'smoke' }, unseen: { scenes: 'unseen', size: 'smoke' } },
+    tests: { labeller: { corpus: 'unseen', guides: 'labeller', references: 'holding' } },
+    tables: {
+      scores: { rows: [{ ...row, variant: ['T', 'G'] }], compare: [['T', 'G']], noise: 'seeds' },
+      seeds: { rows: [{ ...row, training: { seed: [1, 2] } }], extra: true },
+      forced: {
+        rows: [{ ...row, test: 'labeller', decoding: { forceGuide: true } }],
+        metrics: ['guide'],
+        breakdown: true,
+      },
+    },
+  });
+  const out = temporaryFolder();
+  const { tables } = await runStudy(study, { out });
+  const noise = Math.abs(tables.seeds[0].CIDEr - tables.seeds[1].CIDEr);
+  expect(tables['scores-comparisons']).toMatchObject([{ noise, verdict: 'cannot be told apart' }]);
+  const counts = Object.fromEntries(tables['forced-breakdown'].map(({ guides, count }) => [guides, count]));
+  expect([counts.seen + counts.unseen, counts.object + counts.concept]).toEqual([36, 36]);
+  expect(tables.forced).toMatchObject([{ Guide_verbatim: 1 }]);
+  expect(Object.keys(readResults(out, ['seeds']).curves)).toEqual(['sentences T', 'sentences T, seed 2']);
+});
+
+test("a user's score stands beside the committed one, with the gap between its seeds", async () => {
+  const rows = readResults('photos').tables['entropy-sweep'];
+  const [compared] = besideCommitted(await loadStudy('photos'), {
+    'entropy-sweep': [{ ...rows[0], CIDEr: rows[0].CIDEr + 1 }],
+  });
+  const seeds = rows.slice(0, 3).map(({ CIDEr }) => CIDEr);
+  expect(compared).toMatchObject({
+    difference: expect.closeTo(1),
+    seed_noise: expect.closeTo(Math.max(...seeds) - Math.min(...seeds), 6),
+  });
+});
+
+test("a user's text stays text in Markdown and LaTeX", async () => {
+  const out = temporaryFolder();
+  await writeTable(out, 'table-4', [
+    { variant: 'a|b <i> 50% R_GR \\input{x}', CIDEr: 1.5, CIDEr_low: 1.25, CIDEr_high: 1.75 },
+  ]);
+  expect(readFileSync(join(out, 'table-4.md'), 'utf8')).toContain(
+    '| a\\|b \\<i\\> 50% R_GR \\\\input{x} | 1.500 [1.250, 1.750] |',
+  );
+  expect(readFileSync(join(out, 'table-4.tex'), 'utf8')).toContain(
+    '50\\% R\\_GR \\textbackslash{}input\\{x\\} & 1.500 \\\\',
+  );
+});
+
+test("a skew moves the guides' entropy, and draws follow the shares", () => {
+  const examples = [...'abcdefgh'].map((rare) => ({ caption: '', guides: ['common', rare], readFeatures() {} }));
+  const source = { length: examples.length, at: (index) => examples[index] };
+  const bits = [-3, 0, 3].map((skew) => entropy(guideShares([skewed(source, skew)]).values()));
+  expect(bits).toEqual([expect.closeTo(3, 1), expect.closeTo(2.5), expect.closeTo(0, 1)]);
+  const [{ guides, weights }, random] = [skewed(source, 1).at(0), seeded('draws')];
+  expect(
+    Array.from({ length: 2000 }, () => pick(guides, random, weights)).filter((guide) => guide === 'a').length / 2000,
+  ).toBeCloseTo(1 / 9, 1);
+});
+
+test('a matched pair has the same photos and guides, and counts the phrases that it leaves out', async () => {
+  const corpusOf = (...captions) => ({
+    examples: async function* () {
+      yield* captions.map((caption) => ({ image: 'a.jpg', caption }));
+    },
+    report: () => ({ read: captions.length, skipped: [] }),
+  });
+  const [phrases, sentences] = [
+    corpusOf('A red ball', 'a cat'),
+    corpusOf('A dog chases a red ball .', 'Two dogs and a cattle herd .'),
+  ];
+  const pair = ['phrase', 'sentence'].map((caption) => matchedCorpus(phrases, sentences, caption));
+  expect(await collect(pair[0].examples())).toEqual([{ image: 'a.jpg', guide: 'ball', caption: 'A red ball' }]);
+  expect(await collect(pair[1].examples())).toEqual([
+    { image: 'a.jpg', guide: 'ball', caption: 'A dog chases a red ball .' },
+  ]);
+  expect(pair[1].report()).toMatchObject({ read: 1, skipped: [{ count: 1 }] });
+});
