@@ -27,8 +27,8 @@ export async function showRegions(photo: Buffer, inspection: Inspection): Promis
 export interface LiveCurves {
   /** Extends the named run's curve. The figure is redrawn about once a second, when the caller yields. */
   add(run: string, point: CurvePoint): void;
-  /** Draws the last points. Call it before the cell ends. */
-  done(): void;
+  /** Draws the last points; or, if given, these whole curves, such as reopened ones. Call it before the cell ends. */
+  done(curves?: Record<string, CurvePoint[]>): void;
 }
 
 const REDRAW_MS = 1000;
@@ -49,7 +49,10 @@ export function liveCurves(title?: string): LiveCurves {
       points.push({ step, loss, devCider });
       if (performance.now() - drawnAt >= REDRAW_MS) redraw();
     },
-    done: redraw,
+    done(curves = {}) {
+      for (const [run, points] of Object.entries(curves)) runs.set(run, points);
+      redraw();
+    },
   };
 }
 

@@ -17,7 +17,7 @@ const CAPTIONS_PER_PHOTO = 5;
 const COMMONEST = 'a in the on is and with of two are to at an his while through over her'.split(' ');
 
 /** The first `count` photos of the user's corpus, or as many generated ones with five captions each. */
-export async function captionedPhotos({ corpus }: Context, count: number): Promise<CaptionedPhoto[]> {
+export async function captionedPhotos({ corpus }: Pick<Context, 'corpus'>, count: number): Promise<CaptionedPhoto[]> {
   if (corpus === undefined) return generated(count);
   const photos = new Map<string, string[]>();
   for await (const { image, caption } of (await openCorpus(corpus, { splits: 'undrawn' })).examples()) {

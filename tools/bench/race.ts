@@ -98,7 +98,7 @@ function outcomeOf(pairs: readonly [Round, Round][]): Outcome {
   return { ratio: median(ratios), range: [Math.min(...ratios), Math.max(...ratios)], ours, peer };
 }
 
-function median(values: readonly number[]): number {
+export function median(values: readonly number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }

@@ -26,7 +26,7 @@ test('a model is trained, captions by every kind of decoding, and trains on from
   const [model, tuned, photo, broken] = ['model', 'tuned', 'scene-0-0009.png', 'notes.png'].map((name) =>
     join(folder, name),
   );
-  cpSync(packagePath('tests', 'release-1', 'model'), model, { recursive: true });
+  cpSync(packagePath('tools', 'release-1', 'model'), model, { recursive: true });
   const caption = (...args) => cliJson('caption', '--model', model, ...args);
 
   const guides = ['star', '  STAR ', '', 'red hexagon', '犬', 'собака'];

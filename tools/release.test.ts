@@ -1,0 +1,70 @@
+/** What this release promises to keep: the files that users store, the names that they import, the flags that they type. */
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Command } from 'commander';
+import ts from 'typescript';
+import { expect, test } from 'vitest';
+import { loadCaptioner } from '../src';
+import { temporaryFolder } from '../src/corpus/miniatures.fixture';
+import { packagePath } from '../src/io/paths';
+import { readAnswers } from '../src/rating/answers';
+import { openRound } from '../src/rating/round';
+import { roundScores } from '../src/rating/scores';
+import { extractFeatures, openPhotoReader, readFeatures } from '../src/vision/extraction';
+
+const kept = (...parts) => packagePath('tools', 'release-1', ...parts);
+const photo = readFileSync(kept('scene.png'));
+
+test('a checkpoint of release 1 opens, and captions as it did', async () => {
+  const [{ caption }] = await (await loadCaptioner(kept('model'))).caption(photo, ['star']);
+  expect(caption).toBe('we can see a large blue star in the top right corner');
+});
+
+test('a feature store of release 1 opens whole', async () => {
+  const root = temporaryFolder();
+  cpSync(kept('features'), root, { recursive: true });
+  const names = ['scenes-global'];
+  const { computed, stores, keys } = await extractFeatures({ images: ['scene'], photo: async () => photo }, names, {
+    root,
+  });
+  expect(computed).toBe(0);
+  const fresh = (await (await openPhotoReader(names)).features(photo, names))['scenes-global'];
+  expect([...readFeatures(stores, names, keys.get('scene'))['scenes-global']]).toEqual(
+    [...fresh].map((value) => expect.closeTo(value, 2)),
+  );
+});
+
+test('a round of ratings of release 1 opens whole', async () => {
+  const round = await openRound(kept('round'));
+  const answers = readAnswers(kept('round'), round, (note) => expect.fail(note));
+  expect(roundScores(round, answers)).toMatchObject([
+    { ratings: 3, present: expect.closeTo(2 / 3), informativeness: 0.75, correctness: 1, fluency: 0.5 },
+  ]);
+});
+
+// A later release may add lines to these two files, and may take none away.
+test('the exported names, types included, are those promised', async () => {
+  const names = ['index.ts', 'figures/index.ts'].flatMap((file) =>
+    ts
+      .createSourceFile(file, readFileSync(packagePath('src', file), 'utf8'), ts.ScriptTarget.Latest)
+      .statements.flatMap(({ exportClause }) => exportClause.elements.map(({ name }) => `${file} ${name.text}\n`)),
+  );
+  await expect(names.sort().join('')).toMatchFileSnapshot(kept('exports.txt'));
+});
+
+test('the commands and flags are those promised', async () => {
+  const linesOf = (command, path) => [
+    [...path, ...command.registeredArguments.map((each) => `<${each.name()}>`)].join(' '),
+    ...command.options.map(({ flags }) => `${path.join(' ')} ${flags}`),
+    ...command.commands.flatMap((each) => linesOf(each, [...path, each.name()])),
+  ];
+  const lines = [];
+  for (const name of /COMMANDS = \[([^\]]+)/
+    .exec(readFileSync(packagePath('apps', 'cli', 'main.ts'), 'utf8'))[1]
+    .match(/\w+/g)) {
+    const command = new Command(name);
+    (await import(join(packagePath('apps', 'cli', 'commands'), `${name}.ts`))).define(command);
+    lines.push(...linesOf(command, [name]));
+  }
+  await expect(`${lines.sort().join('\n')}\n`).toMatchFileSnapshot(kept('flags.txt'));
+});
