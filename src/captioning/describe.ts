@@ -4,7 +4,7 @@ import { UserError } from '../io/errors';
 import { DEFAULT_SEARCH, type SearchRules, type SearchSettings } from '../model/beam-search';
 import type { Model } from '../model/checkpoint';
 import { generate } from '../model/generation';
-import { phraseConstraint, sampling, withoutRepeats } from '../model/search-rules';
+import { phraseConstraint, sampling, wholeCharacters, withoutRepeats } from '../model/search-rules';
 import { modelText } from '../text/vocabulary';
 import { type ReadFeatures, stackFeatures } from '../training/batches';
 
@@ -57,6 +57,7 @@ function rulesOf({ vocabulary }: Model, forced: number[][], { noRepeat, sample }
       guide.length > 0 ? phraseConstraint(guide, (id) => vocabulary.endsWord(id)) : undefined,
     ),
     filters: [
+      ...(forced.length > 0 ? [wholeCharacters(vocabulary)] : []),
       ...(noRepeat ? [withoutRepeats(noRepeat)] : []),
       ...(sample ? [sampling(sample.seed, sample.temperature ?? 1)] : []),
     ],

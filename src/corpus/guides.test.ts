@@ -71,7 +71,7 @@ test('detector and labeller each keep their own labels that the caption mentions
 test('a source can be added, and an unknown one is named', () => {
   addGuideSource({ name: 'last', version: 1, candidates: ({ caption }) => [` ${caption.split(' ').at(-1)}`] });
   expect(guides('last', 'a DOG')).toEqual(['dog']);
-  expect(() => guideSource('first')).toThrow(/"first".*salient, any/);
+  expect(() => guideSource('first')).toThrow(/"first".*salient, entity/);
 });
 
 test('test guides come one from each tertile above the threshold', () => {

@@ -1,5 +1,6 @@
 /** Ways to steer beam search that the paper does not have: forcing the guide, blocking repeats, and sampling. */
 import { pick, seeded } from '../io/random';
+import type { Vocabulary } from '../text/vocabulary';
 import type { Beam, Constraint, SearchRules } from './beam-search';
 
 type Filter = NonNullable<SearchRules['filters']>[number];
@@ -24,6 +25,15 @@ export function phraseConstraint(phrase: readonly number[], endsWord: (subtoken:
     isMet: (state) => state >= whole,
     wanted: (state) => phrase[state],
     bars: (state, subtoken) => state === whole && !endsWord(subtoken),
+  };
+}
+
+/** Leaves a character's separate bytes to a forced phrase, which says them all. A filter never stops a wanted subtoken. */
+export function wholeCharacters(vocabulary: Vocabulary): Filter {
+  const parts = Array.from({ length: vocabulary.size }, (_, id) => id).filter((id) => !vocabulary.isWhole([id]));
+  return (next, { subtokens }) => {
+    if (!vocabulary.isWhole(subtokens)) next.fill(-Infinity);
+    for (const id of parts) next[id] = -Infinity;
   };
 }
 

@@ -85,7 +85,7 @@ test("the paper's study runs to its end on miniatures, and names the corpora tha
   const data = temporaryFolder();
   await writeMiniature('conceptual-captions', join(data, 'conceptual-captions'));
   const paper = await loadStudy('paper', { data });
-  await expect(runStudy(paper)).rejects.toThrow(/visual-genome \(corpus "vg"\)\n.*t2-guiding \(corpus "t2"\)/);
+  await expect(runStudy(paper)).rejects.toThrow(/t2-guiding \(corpus "t2"\)\n.*visual-genome \(corpus "vg"\)/);
 
   await writeMiniature('visual-genome-graphs', join(data, 'visual-genome'));
   await writeMiniature('t2-guiding', join(data, 't2-guiding'));

@@ -64,7 +64,12 @@ export class Vocabulary {
 
   /** Whether the training text had each of the text's characters often enough for a subtoken to hold it whole. */
   knowsScriptOf(text: string): boolean {
-    return this.encode(text).every((id) => isUtf8(this.pieces[id]));
+    return this.encode(text).every((id) => this.isWhole([id]));
+  }
+
+  /** Whether the subtokens' bytes are whole characters. */
+  isWhole(ids: readonly number[]): boolean {
+    return isUtf8(Buffer.concat(ids.map((id) => this.pieces[id])));
   }
 
   private encodeWord(word: string): number[] {
