@@ -120,6 +120,7 @@ function runForm({ round, rater, questions, items, photos, answers, served }: Fo
   }
 
   element('form').onsubmit = submit;
+  element('photo').onerror = () => (element('problem').textContent ||= 'The photo could not be loaded. Reload the page.');
   element('back').onclick = () => (show(place - 1), element('back').blur());
   element('offline').hidden = served;
   element('download').onclick = () => {

@@ -46,7 +46,7 @@ test('a model is trained, captions by every kind of decoding, and trains on from
     '3',
   );
   expect(forced.caption).toMatch(/(^| )red hexagon($|[ ,])/);
-  expect((await caption(photo, '--suggest')).map(({ guide }) => guide)).toEqual(expect.arrayContaining(['', 'star']));
+  expect((await caption(photo, '--suggest')).map(({ guide }) => guide)).toEqual(expect.arrayContaining(['', 'triangle', 'purple']));
 
   writeFileSync(
     join(folder, 'pairs.csv'),
