@@ -1,5 +1,5 @@
 /**
- * Draws the labeller's list from WordNet 3.0, and embeds it with SigLIP's text half: `npx tsx tools/labels.ts`.
+ * Draws the labeller's list from WordNet 3.0, and embeds it with SigLIP's text half: `node dist/tools/labels.js`.
  * data/labels/README.md gives the rules. No caption is read.
  */
 import { createReadStream, readFileSync, writeFileSync } from 'node:fs';

@@ -67,7 +67,7 @@ function checks(test: string, captions: { guide: string; caption: string }[]): C
 }
 
 runScript(async () => {
-  if (process.argv.length !== 3) throw new UserError('Usage: tools/shipped-model.js DATA');
+  if (process.argv.length !== 3) throw new UserError('Usage: node dist/tools/shipped-model.js DATA');
   const study = await loadStudy('shipped', { data: process.argv[2] });
   const { runs } = await runStudy(study, { ...studyReporter(), out: OUT });
   await writeAtomically(checkpointPath(SHIPPED_MODEL), readFileSync(checkpointPath(runs[0].folder)));

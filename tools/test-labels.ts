@@ -1,6 +1,6 @@
 /**
  * Labels COCO's validation photos with both labellers, writes results/photos/test-labels.json, and measures the
- * detector against COCO's class boxes: `npx tsx tools/test-labels.ts COCO_FOLDER`.
+ * detector against COCO's class boxes: `node dist/tools/test-labels.js COCO_FOLDER`.
  */
 import { join } from 'node:path';
 import { progressReporter } from '../apps/cli/progress';
@@ -83,7 +83,7 @@ function format(photos: Labelled[]): string {
 }
 
 runScript(async () => {
-  if (process.argv.length !== 3) throw new UserError('Usage: tools/test-labels.ts COCO_FOLDER');
+  if (process.argv.length !== 3) throw new UserError('Usage: node dist/tools/test-labels.js COCO_FOLDER');
   const annotations = join(process.argv[2], 'annotations');
   const photos = await labelPhotos(join(annotations, 'captions_val2014.json'));
   await writeAtomically(packagePath('results', 'photos', 'test-labels.json'), format(photos));

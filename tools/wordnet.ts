@@ -1,4 +1,4 @@
-/** Derives data/wordnet/ from Princeton's WordNet 3.0 files: `npx tsx tools/wordnet.ts`. */
+/** Derives data/wordnet/ from Princeton's WordNet 3.0 files: `node dist/tools/wordnet.js`. */
 import { copyFileSync, createReadStream, readFileSync, writeFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { createGunzip, gzipSync } from 'node:zlib';

@@ -11,7 +11,7 @@ export interface Answer extends Rating {
 }
 
 const answersPath = (folder: string): string => join(folder, 'answers.jsonl');
-export const keyOf = ({ item, rater }: Answer): string => JSON.stringify([item, rater.toLowerCase()]);
+export const keyOf = ({ item, rater }: Answer): string => JSON.stringify([item, rater.normalize().toLowerCase()]);
 
 /** A choice by its label, or by its value with either decimal mark. */
 function valueOf(given: unknown, { name, choices }: (typeof QUESTIONS)[number]): number {
@@ -19,8 +19,7 @@ function valueOf(given: unknown, { name, choices }: (typeof QUESTIONS)[number]):
     .trim()
     .toLowerCase();
   const choice = choices.find(
-    ([label, value]) =>
-      text === label.toLowerCase() || (/^[\d.,]+$/.test(text) && Number(text.replace(',', '.')) === value),
+    ([label, value]) => text === label.toLowerCase() || (text !== '' && Number(text.replace(',', '.')) === value),
   );
   if (!choice)
     throw new UserError(

@@ -33,7 +33,7 @@ async function simulate(name: keyof typeof SCORES, population: number[][]): Prom
 
 report(async () => {
   const [references, candidates] = parseArgs({ allowPositionals: true }).positionals;
-  if (candidates === undefined) throw new UserError('Usage: tools/parity/coverage.ts REFERENCES CANDIDATES');
+  if (candidates === undefined) throw new UserError('Usage: node dist/tools/parity/coverage.js REFERENCES CANDIDATES');
   const [captions] = await readSystems([candidates], { references });
   const names = Object.keys(SCORES) as (keyof typeof SCORES)[];
   const { rows } = await captionStatistics(captions, { metrics: names });

@@ -31,7 +31,7 @@ report(async () => {
   const { images, out } = values;
   if (positionals.length !== 1) {
     throw new UserError(
-      'Usage: tools/parity/experts.ts FLICKR8K [--meteor-paraphrases FILE] [--images FOLDER] [--out FOLDER]',
+      'Usage: node dist/tools/parity/experts.js FLICKR8K [--meteor-paraphrases FILE] [--images FOLDER] [--out FOLDER]',
     );
   }
   const rated = await readExpertRatings(positionals[0]);

@@ -91,7 +91,8 @@ report(async () => {
     options: { 'meteor-paraphrases': { type: 'string' } },
   });
   const [folder] = positionals;
-  if (folder === undefined) throw new UserError('Usage: tools/parity/main.ts FOLDER [--meteor-paraphrases FILE]');
+  if (folder === undefined)
+    throw new UserError('Usage: node dist/tools/parity/main.js FOLDER [--meteor-paraphrases FILE]');
   return [
     await checkTokenizer(folder, 'tokenized.tsv'),
     await checkTokenizer(folder, 'tokenized-made-up.tsv'),

@@ -38,7 +38,8 @@ async function compare(path: string, python: string): Promise<Check> {
 
 report(async () => {
   const { positionals, values } = parseArgs({ allowPositionals: true, options: { python: { type: 'string' } } });
-  if (positionals.length === 0) throw new UserError('Usage: tools/parity/tokenizer.ts FILE… [--python INTERPRETER]');
+  if (positionals.length === 0)
+    throw new UserError('Usage: node dist/tools/parity/tokenizer.js FILE… [--python INTERPRETER]');
   const python = values.python ?? virtualEnvironment('pycocoevalcap', ['pycocoevalcap==1.2']).python;
   const checks: Check[] = [];
   for (const path of positionals) checks.push(await compare(path, python));

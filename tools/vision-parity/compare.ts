@@ -1,6 +1,6 @@
 /**
  * Compares SigLIP and DETR with Python's transformers on the same pixels and texts, and rewrites the reference values
- * that the tests keep: `npx tsx tools/vision-parity/compare.ts PYTHON [PHOTO…]`. PYTHON needs torch, transformers,
+ * that the tests keep: `node dist/tools/vision-parity/compare.js PYTHON [PHOTO…]`. PYTHON needs torch, transformers,
  * timm, sentencepiece, protobuf and pillow.
  */
 import { execFileSync } from 'node:child_process';

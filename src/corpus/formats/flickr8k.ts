@@ -14,7 +14,7 @@ export const FLICKR8K_LINE = /^([^\t]+)#\d+[ "]*\t(.*)$/s;
 const ORPHAN = '2258277193_586949ec62.jpg';
 
 /** The official archive of text unpacks into a folder of its own, beside that of the photos. */
-export const FLICKR8K_TEXT_FOLDER = /^flickr_?8k_text$/i;
+const FLICKR8K_TEXT_FOLDER = /^flickr_?8k_text$/i;
 
 export interface SplitLists {
   splits: Map<string, Split>;

@@ -11,8 +11,7 @@ import { flickr8kLists, reportRepeats } from './flickr8k';
 import { downloadedPhotos } from './img2dataset';
 import { textOf } from './values';
 
-const COLUMNS = ['image', 'caption', 'guide', 'split'] as const;
-type Column = (typeof COLUMNS)[number];
+type Column = 'image' | 'caption' | 'guide' | 'split';
 type Rows = (report: ReadReport) => AsyncIterable<{ place: string; cells: Record<Column, string> }>;
 
 export const CORPUS_TABLE = {

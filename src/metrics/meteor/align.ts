@@ -5,7 +5,7 @@
  */
 import type { Match, Span } from './matches';
 
-export const beamSize = 40;
+const beamSize = 40;
 
 export interface Alignment {
   matches: Match[];
