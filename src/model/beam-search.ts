@@ -59,20 +59,29 @@ interface Extension {
 
 const likeliestFirst = (a: { logProbability: number }, b: typeof a): number => b.logProbability - a.logProbability;
 
+/** The first place from `start` on whose value is above `floor`. Nearly all of the search's own time goes here. */
+function firstAbove(values: Float32Array, start: number, floor: number): number {
+  let place = start;
+  while (place < values.length && !(values[place] > floor)) place++;
+  return place;
+}
+
 /** The `count` likeliest ways to extend the beams at `rows` by one subtoken, best first. */
 function bestExtensions(beams: Beam[], rows: number[], next: Float32Array[], count: number): Extension[] {
   const best: Extension[] = [];
-  let floor = -Infinity;
   for (const parent of rows) {
     const [base, row] = [beams[parent].logProbability, next[parent]];
-    for (let subtoken = 0; subtoken < row.length; subtoken++) {
+    const floor = (): number => (best.length < count ? -Infinity : best[count - 1].logProbability - base);
+    for (
+      let subtoken = firstAbove(row, 0, floor());
+      subtoken < row.length;
+      subtoken = firstAbove(row, subtoken + 1, floor())
+    ) {
       const logProbability = base + row[subtoken];
-      if (!(logProbability > floor)) continue;
       let place = best.length;
-      while (place > 0 && best[place - 1].logProbability < logProbability) place--;
-      best.splice(place, 0, { parent, subtoken, logProbability });
+      for (; place > 0 && best[place - 1].logProbability < logProbability; place--) best[place] = best[place - 1];
+      best[place] = { parent, subtoken, logProbability };
       if (best.length > count) best.pop();
-      if (best.length === count) floor = best[count - 1].logProbability;
     }
   }
   return best;
