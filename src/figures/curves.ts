@@ -10,12 +10,19 @@ export interface CurvePoint {
 
 /** A long run is averaged down to this many points, which keeps a redraw quick and a notebook small. */
 const MAX_POINTS = 150;
+/** They tell runs apart once the eight colours are used up. */
+const DASHES = ['solid', 'dot', 'dash'] as const;
 
 /** Training loss and, once any run has one, dev CIDEr beside it. A run has one colour in both. */
 export function curvesFigure(runs: Readonly<Record<string, readonly CurvePoint[]>>, title = 'Learning curves'): Figure {
   const data = Object.entries(runs).flatMap(([run, points], index): Data[] => {
     const name = escapeLabel(run);
-    const style = { type: 'scatter', name, legendgroup: name, line: { color: colourOf(index) } } as const;
+    const style = {
+      type: 'scatter',
+      name,
+      legendgroup: name,
+      line: { color: colourOf(index), dash: DASHES[Math.floor(index / 8) % DASHES.length] },
+    } as const;
     const losses = averaged(points);
     const scored = points.filter(({ devCider }) => devCider !== undefined);
     const loss: Data = {

@@ -124,7 +124,8 @@ export function layoutOf({ title, x, y, logX, logY }: Axes): Partial<Layout> {
 
 export function axisOf(label: string, log = false): Partial<LayoutAxis> {
   const title = { text: escapeLabel(label), standoff: 10 };
-  return { title, type: log ? 'log' : 'linear', automargin: true, gridcolor: '#e8e8e8', zerolinecolor: '#bbb' };
+  const scale = log ? ({ type: 'log', dtick: 1, exponentformat: 'none' } as const) : ({ type: 'linear' } as const);
+  return { title, ...scale, automargin: true, gridcolor: '#e8e8e8', zerolinecolor: '#bbb' };
 }
 
 function traceOf({ name, x, y, intervals = [], labels, dashed }: Series, index: number): Partial<PlotData> {
