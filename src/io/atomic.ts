@@ -20,9 +20,14 @@ export async function writeAtomically(path: string, content: Content): Promise<v
     await rename(partial, path);
   } catch (error) {
     await rm(partial, { force: true }).catch(() => undefined);
-    if ((error as NodeJS.ErrnoException).code !== 'ENOSPC') throw error;
-    throw new UserError(`${path}: the disk is full. What was finished is kept: free some space and run this again.`);
+    throw explainFullDisk(path, error);
   }
+}
+
+/** The system's own message for a full disk or quota names no file. Any other error comes back as it is. */
+export function explainFullDisk(path: string, error: unknown): unknown {
+  if (!['ENOSPC', 'EDQUOT'].includes((error as NodeJS.ErrnoException).code ?? '')) return error;
+  return new UserError(`${path}: the disk is full. What was finished is kept: free some space and run this again.`);
 }
 
 export function writeJson(path: string, value: unknown): Promise<void> {

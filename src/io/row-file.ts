@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, closeSync, mkdirSync, openSync, readSync, rmSync } from 'node:fs';
+import { explainFullDisk } from './atomic';
 import { fingerprint } from './fingerprint';
 import { cachePath } from './paths';
 
@@ -28,7 +29,7 @@ export class RowFile<Row> {
       list.append(pending);
     } catch (error) {
       list.close();
-      throw error;
+      throw explainFullDisk(cachePath(), error);
     }
     return list;
   }

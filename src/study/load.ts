@@ -48,7 +48,7 @@ async function contentOf(file: string, children: string[] = []): Promise<unknown
 /** Loads one of the kit's studies by name (`scenes`, `photos`, …), or a study file by its path. */
 export async function loadStudy(nameOrFile: string, { data }: LoadOptions = {}): Promise<Study> {
   const file = fileOf(nameOrFile);
-  const folder = data ?? (builtInNames().includes(nameOrFile) ? packagePath('data', 'corpora') : dirname(file));
+  const folder = data ?? (builtInNames().includes(nameOrFile) ? 'data/corpora' : dirname(file));
   return parseStudy(await contentOf(file), { name: basename(file, '.json'), file, data: folder });
 }
 
