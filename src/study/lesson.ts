@@ -20,9 +20,9 @@ export interface Lesson {
 }
 
 const GUIDES = {
-  photographer: ['man', 'camera', 'grass'],
+  photographer: ['grass', 'camera', 'coat'],
   coffee: ['cup', 'spoon', 'table'],
-  astronaut: ['woman', 'flag', 'helmet'],
+  astronaut: ['flag', 'helmet', 'smiling'],
   cat: ['cat', 'eyes', 'whiskers'],
 };
 
