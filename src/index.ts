@@ -16,6 +16,7 @@ export { captionStatistics, compareStatistics, type Comparison, type Statistics 
 export { type ScoredCaption, scoreCaptions, type ScoreOptions, type Scores } from './metrics/score';
 export { parseScene } from './metrics/spice/parser';
 export { openStudyCorpus } from './study/corpora';
+export { galleryItems } from './study/gallery';
 export { type Lesson, openLesson } from './study/lesson';
 export { loadStudy } from './study/load';
 export { runStudy, type StudyOptions, type StudyResult } from './study/run-study';

@@ -4,7 +4,8 @@ import { escapeHtml } from './html';
 export interface GalleryItem {
   /** The photo's file as bytes. */
   photo: Buffer;
-  captions: readonly { guide?: string; caption: string }[];
+  /** `by` names the system, where there are several. */
+  captions: readonly { guide?: string; caption: string; by?: string }[];
   /** Shown under the photo: its credit, or its name. */
   credit?: string;
 }
@@ -16,7 +17,8 @@ export async function galleryHtml(items: readonly GalleryItem[]): Promise<string
   const rows = await Promise.all(
     items.map(async ({ photo, captions, credit }) => {
       const lines = captions.map(
-        ({ guide, caption }) => `<p><strong>${escapeHtml(guide || '(no guide)')}</strong> → ${escapeHtml(caption)}</p>`,
+        ({ guide, caption, by }) =>
+          `<p style="margin:0.3em 0"><strong>${escapeHtml(guide || '(no guide)')}</strong> → ${escapeHtml(caption)}${by ? ` <small>(${escapeHtml(by)})</small>` : ''}</p>`,
       );
       const copy = (await smallCopy(photo, LONG_SIDE)).toString('base64');
       const picture = `<img width="${LONG_SIDE}" src="data:image/jpeg;base64,${copy}" alt="${escapeHtml(captions[0]?.caption ?? '')}">`;

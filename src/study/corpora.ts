@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { matchedCorpus } from '../corpus/matched';
 import { openCorpus } from '../corpus/open';
+import { sampleCorpus } from '../corpus/samples';
 import { scenes } from '../corpus/scenes';
 import type { Corpus, Example } from '../corpus/types';
 import { UserError } from '../io/errors';
@@ -44,8 +45,19 @@ export function isSampled({ sample }: CorpusEntry, { split, image }: Example): b
 export async function openStudyCorpus(study: Study, name: string): Promise<Corpus> {
   const names = Object.keys(study.corpora).filter((each) => !study.corpora[each].mix);
   if (!names.includes(name)) throw new UserError(`In the study "${study.name}" ${notAmong(name, names, 'corpus')}`);
-  const { scenes: part, size, patterns, path = '', photos, encoding, splits, within } = study.corpora[name];
+  const {
+    scenes: part,
+    samplePhotos,
+    size,
+    patterns,
+    path = '',
+    photos,
+    encoding,
+    splits,
+    within,
+  } = study.corpora[name];
   if (part) return scenes(part, { size, patterns });
+  if (samplePhotos) return sampleCorpus();
   const corpus = await openCorpus(dataPath(study, path), {
     photos: photos && dataPath(study, photos),
     encoding,

@@ -128,6 +128,7 @@ function checkNames(study: Study, fail: (place: string, fault: string) => never)
   for (const [name, table] of Object.entries(study.tables)) {
     among(`tables.${name}.beside`, table.beside, tests, 'test');
     among(`tables.${name}.human`, table.human, tests, 'test');
+    among(`tables.${name}.gallery`, table.gallery, tests, 'test');
     among(`tables.${name}.noise`, table.noise, Object.keys(study.tables), 'table');
     among(
       `tables.${name}.compare`,

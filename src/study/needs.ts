@@ -1,7 +1,7 @@
 /** What a study's rows need of each corpus, so that nothing else is read or extracted. */
 import { type Split, SPLITS } from '../corpus/types';
 import { parseVariant } from '../model/settings';
-import { isTrained, partsOf, ratedTests, rivalsOf, type Row, rowsOf, scoredTests } from './rows';
+import { captionedTests, isTrained, partsOf, rivalsOf, type Row, rowsOf } from './rows';
 import { BEST, type Study } from './types';
 
 export interface Needs {
@@ -45,11 +45,7 @@ export function needsOf(study: Study, tables: readonly string[], withStatistics:
   };
 
   for (const table of tables)
-    for (const row of rowsOf(study, table))
-      addRow(
-        row,
-        [scoredTests, ratedTests].flatMap((tests) => tests(study.tables[table], row)),
-      );
+    for (const row of rowsOf(study, table)) addRow(row, captionedTests(study.tables[table], row));
   if (withStatistics) for (const test of study.statistics?.tests ?? []) addTest(test, '', []);
   return needs;
 }

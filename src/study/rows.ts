@@ -53,6 +53,13 @@ export const scoredTests = ({ beside }: TableEntry, { test }: Row): string[] => 
 export const ratedTests = ({ human = [] }: TableEntry, { test }: Pick<Row, 'test'>): string[] =>
   human.includes(test) ? [test] : human;
 
+/** Every test that the row is asked to caption. */
+export const captionedTests = (table: TableEntry, row: Row): string[] => [
+  ...scoredTests(table, row),
+  ...ratedTests(table, row),
+  ...(table.gallery ? [table.gallery] : []),
+];
+
 /** The corpora that a name stands for, with their shares: one, or those of a mix. */
 export function partsOf(study: Study, corpus: string): [string, number][] {
   return Object.entries(study.corpora[corpus].mix ?? { [corpus]: 1 });

@@ -3,6 +3,7 @@ import { UserError } from '../io/errors';
 import { breakdownCells } from './breakdown';
 import { comparisonCells } from './comparisons';
 import { missingFiles } from './corpora';
+import { galleryCells } from './gallery';
 import { readHumanRatings } from './human-columns';
 import { needsOf } from './needs';
 import type { Reporter } from './reporter';
@@ -74,6 +75,7 @@ export async function runStudy(study: Study, options: StudyOptions = {}): Promis
         await writeCurves(out, name, rows);
         await writeManifest(out, workspace, name, rows);
       }
+      await keep(`${name}-gallery`, galleryCells(rows));
       if (study.tables[name].breakdown) await keep(`${name}-breakdown`, await breakdownCells(rows));
       for (const done of Object.keys(results)) {
         const { noise = done } = study.tables[done];

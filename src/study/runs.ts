@@ -65,13 +65,15 @@ export async function captionItems(
   items: TestItem[],
   decoding?: Decoding,
 ): Promise<string[]> {
-  const requests = items.map(({ guide, seen }) => ({ guide, readFeatures: corpus.features.reader(seen) }));
-  const captions = await describe(model, requests, {
-    ...workspace.study.decoding,
-    ...decoding,
-    signal: workspace.options.signal,
-  });
-  return captions.map(([best]) => best.text);
+  const search = { ...workspace.study.decoding, ...decoding };
+  // A photo's examples often share a guide, and a model may read only one of the two. Each input is decoded once.
+  const inputOf = ({ guide, seen }: TestItem): string =>
+    JSON.stringify([(model.settings.guided || search.forceGuide) && guide, model.settings.images.length && seen.image]);
+  const distinct = [...new Map(items.map((item) => [inputOf(item), item])).values()];
+  const requests = distinct.map(({ guide, seen }) => ({ guide, readFeatures: corpus.features.reader(seen) }));
+  const captions = await describe(model, requests, { ...search, signal: workspace.options.signal });
+  const byInput = new Map(distinct.map((item, index) => [inputOf(item), captions[index][0].text]));
+  return items.map((item) => byInput.get(inputOf(item)) as string);
 }
 
 /** CIDEr on a fixed sample of dev; for a mix, the mean over its corpora. */

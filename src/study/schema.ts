@@ -99,6 +99,7 @@ const corpus = object({
   encoding: name,
   splits: choice(['own', 'draw']),
   scenes: choice(['sentences', 'phrases', 'unseen']),
+  samplePhotos: z.literal(true),
   size: choice(['smoke', 'full']),
   patterns: count,
   mix: z.record(name, z.number().positive()),
@@ -113,8 +114,8 @@ const corpus = object({
 })
   .partial()
   .refine(
-    ({ path, scenes, mix }) => [path, scenes, mix].filter(Boolean).length === 1,
-    'give one of "path", "scenes" and "mix"',
+    ({ path, scenes, samplePhotos, mix }) => [path, scenes, samplePhotos, mix].filter(Boolean).length === 1,
+    'give one of "path", "scenes", "samplePhotos" and "mix"',
   );
 
 const test = object({
@@ -146,6 +147,7 @@ const table = object({
   matchSample: count.optional(),
   noise: name.optional(),
   human: z.array(name).optional(),
+  gallery: name.optional(),
   breakdown: z.boolean().optional(),
   extra: z.boolean().optional(),
 });

@@ -1,7 +1,7 @@
 /** A study cut into tasks that can each run alone, on any machine that shares the cache. */
 import { testCaptions } from './evaluation';
 import { needsOf } from './needs';
-import { isTrained, ratedTests, type Row, rivalsOf, rowsOf, runName, scoredTests } from './rows';
+import { captionedTests, isTrained, type Row, rivalsOf, rowsOf, runName } from './rows';
 import { chosenTables, type StudyOptions } from './run-study';
 import { runOf, withInputs } from './runs';
 import { BEST, type Study } from './types';
@@ -15,7 +15,7 @@ export type Step = (typeof STEPS)[number];
 export function runsOfStep(study: Study, step: Step, options: StudyOptions): { row: Row; tests: string[] }[][] {
   const rows = chosenTables(study, options).tables.flatMap((name) =>
     rowsOf(study, name).flatMap((row) => [
-      { row, tests: [...scoredTests(study.tables[name], row), ...ratedTests(study.tables[name], row)] },
+      { row, tests: captionedTests(study.tables[name], row) },
       ...(row.variant === BEST ? rivalsOf(study, row).map((rival) => ({ row: rival, tests: [] })) : []),
     ]),
   );

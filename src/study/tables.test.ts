@@ -1,19 +1,26 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, beforeEach, expect, test } from 'vitest';
+import { loadCaptioner } from '../captioning/captioner';
 import { entropy } from '../corpus/entropy';
 import { matchedCorpus } from '../corpus/matched';
 import { collect, temporaryFolder } from '../corpus/miniatures.fixture';
+import { samplePhotos } from '../corpus/samples';
 import { scenes } from '../corpus/scenes';
-import { toCsv } from '../io/csv';
+import { readCsv, toCsv } from '../io/csv';
 import { pick, seeded } from '../io/random';
 import { ready } from '../tensor/backend';
+import { addLabeller } from '../vision/labels';
+import { galleryItems } from './gallery';
 import { guideShares, skewed } from './guide-shares';
 import { loadStudy } from './load';
 import { runStudy } from './run-study';
 import { besideCommitted, readResults } from './saved-results';
 import { quickStudy, temporaryCache } from './study.fixture';
 import { writeTable } from './table-files';
+
+const things = ['star', 'circle'].map((label, rank) => ({ label, confidence: 1 - rank / 10 }));
+addLabeller({ name: 'two things', needs: [], threshold: 0, labels: () => things });
 
 beforeAll(ready);
 beforeEach(() => void temporaryCache());
@@ -66,6 +73,44 @@ test('a difference is weighed against the gap between seeds, and scores are brok
   expect([counts.seen + counts.unseen, counts.object + counts.concept]).toEqual([36, 36]);
   expect(tables.forced).toMatchObject([{ Guide_verbatim: 1 }]);
   expect(Object.keys(readResults(out, ['seeds']).curves)).toEqual(['sentences T', 'sentences T, seed 2']);
+});
+
+test('examples that share a photo or a guide each get the caption that they would get alone', async () => {
+  const study = await quickStudy({
+    model: { size: 'tiny' },
+    training: { steps: 60, batchSize: 16, warmupSteps: 5, rate: 0.01, dropout: 0, evaluations: 1, devSample: 4 },
+    decoding: { width: 1, maxLength: 12 },
+  });
+  const [out, corpus] = [temporaryFolder(), scenes('sentences', { size: 'smoke' })];
+  const captioner = await loadCaptioner((await runStudy(study, { out })).runs[0].folder);
+  const rows = readCsv(join(out, 'captions', 'scores', 'sentences-T+G-dev.csv')).slice(0, 16);
+  expect(new Set(rows.map(({ caption }) => caption)).size).toBeGreaterThan(4);
+  for (const { image, guide, caption } of rows)
+    expect(await captioner.caption(await corpus.photo(image), [guide], study.decoding)).toMatchObject([{ caption }]);
+});
+
+test('a gallery has each system once, guide by guide beside its photo', async () => {
+  const study = await quickStudy({
+    corpora: { sentences: { scenes: 'sentences', size: 'smoke' }, samples: { samplePhotos: true } },
+    labellers: { labeller: 'two things' },
+    tests: { shown: { corpus: 'samples', guides: 'labeller', references: 'holding' } },
+    tables: {
+      scores: {
+        rows: [{ corpus: 'sentences', variant: ['output = T', 'T'], test: ['dev', 'test'] }],
+        gallery: 'shown',
+      },
+    },
+  });
+  const out = temporaryFolder();
+  await runStudy(study, { out });
+  const items = await galleryItems(study, readResults(out).tables['scores-gallery']);
+  expect(items).toMatchObject(Object.values(samplePhotos()));
+  expect(items[0].captions).toMatchObject([
+    { guide: 'star', caption: 'star', by: 'sentences output = T' },
+    { guide: 'star', by: 'sentences T' },
+    { guide: 'circle', caption: 'circle', by: 'sentences output = T' },
+    { guide: 'circle', by: 'sentences T' },
+  ]);
 });
 
 test("a user's score stands beside the committed one, with the gap between its seeds", async () => {

@@ -32,6 +32,8 @@ export interface RowResult {
   tests: TestResult[];
   /** Its captions on the tests that people rate. */
   rated: { test: string; captions: TestCaption[] }[];
+  /** Its captions for the table's gallery. */
+  shown: TestCaption[];
 }
 
 export function scoreCells({ scores, intervals }: Scores): Cells {
@@ -76,6 +78,7 @@ export async function* rowResults(workspace: Workspace, name: string): AsyncGene
       guides: job && guideShares(job.parts.map(({ source }) => source)),
       tests: [],
       rated: [],
+      shown: table.gallery ? await testCaptions(workspace, row, run, table.gallery) : [],
     };
     for (const test of scoredTests(table, row))
       result.tests.push(await testResult(workspace, test, await testCaptions(workspace, row, run, test), table));

@@ -28,6 +28,7 @@ export interface CorpusEntry {
   encoding?: string;
   splits?: 'own' | 'draw';
   scenes?: ScenesPart;
+  samplePhotos?: true;
   size?: 'smoke' | 'full';
   patterns?: number;
   mix?: Record<string, number>;
@@ -71,6 +72,7 @@ export interface TableEntry {
   matchSample?: number;
   noise?: string;
   human?: string[];
+  gallery?: string;
   breakdown?: boolean;
   extra?: boolean;
 }

@@ -1,0 +1,47 @@
+/** A table's systems side by side on a few photos, as in the paper's Figures 3 to 5. */
+import { samplePhotos } from '../corpus/samples';
+import type { GalleryItem } from '../figures/gallery';
+import { openStudyCorpus } from './corpora';
+import type { Cells } from './table-files';
+import type { RowResult } from './tables';
+import type { Study } from './types';
+
+/** The rows of `TABLE-gallery.csv`. A system that has several rows in its table is here once. */
+export function galleryCells(results: readonly RowResult[]): Cells[] {
+  return [...new Map(results.map((result) => [result.system, result])).values()].flatMap(({ row, system, shown }) =>
+    shown.map(({ corpus: photos, image, guide, kind, caption }) => ({
+      corpus: row.corpus,
+      variant: row.variant,
+      system,
+      photos,
+      image,
+      guide,
+      kind,
+      caption,
+    })),
+  );
+}
+
+/** Rows of a gallery with their photos, for `showGallery`. */
+export async function galleryItems(study: Study, rows: readonly Cells[]): Promise<GalleryItem[]> {
+  const items: GalleryItem[] = [];
+  const photoOf = ({ photos, image }: Cells): string => JSON.stringify([photos, image]);
+  for (const [photo, first] of new Map(rows.map((row) => [photoOf(row), row]))) {
+    const [name, image] = [String(first.photos), String(first.image)];
+    const own = rows.filter((row) => photoOf(row) === photo);
+    items.push({
+      photo: await (await openStudyCorpus(study, name)).photo(image),
+      credit: study.corpora[name].samplePhotos ? samplePhotos()[image].credit : image,
+      captions: [...new Set(own.map(({ guide }) => guide))].flatMap((guide) =>
+        own
+          .filter((row) => row.guide === guide)
+          .map(({ caption = '', system }) => ({
+            guide: String(guide ?? ''),
+            caption: String(caption),
+            by: String(system),
+          })),
+      ),
+    });
+  }
+  return items;
+}
