@@ -36,9 +36,10 @@ export function requireCorpora(study: Study, corpora: readonly string[]): void {
   throw new UserError(`No such file or folder:\n  ${missing.join('\n  ')}\n${advice}`);
 }
 
-/** Whether the example is in the corpus's `sample`, which keeps or leaves out training photos whole. */
-export function isSampled({ sample }: CorpusEntry, { split, image }: Example): boolean {
-  return sample === undefined || split !== 'train' || seeded('sample', image)() < sample;
+/** Whether the example is in the corpus's sample, which keeps or leaves out photos whole. */
+export function isSampled({ sample, heldOutSample }: CorpusEntry, { split, image }: Example): boolean {
+  const share = split === 'train' ? sample : heldOutSample;
+  return share === undefined || seeded('sample', image)() < share;
 }
 
 /** One of the study's corpora, by the name that its study file gives it. */

@@ -107,6 +107,7 @@ const corpus = object({
   optional: z.boolean(),
   guides: name,
   sample: share,
+  heldOutSample: share,
   expected: object({ photos: count, examples: z.int().min(0) }),
   standsFor: choice(['CC', 'VG', 'MX']),
   features,

@@ -36,6 +36,7 @@ export interface CorpusEntry {
   optional?: boolean;
   guides?: string;
   sample?: number;
+  heldOutSample?: number;
   expected?: { photos: number; examples: number };
   standsFor?: 'CC' | 'VG' | 'MX';
   features?: FeatureSources;
