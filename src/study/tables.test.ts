@@ -11,6 +11,7 @@ import { readCsv, toCsv } from '../io/csv';
 import { pick, seeded } from '../io/random';
 import { ready } from '../tensor/backend';
 import { addLabeller } from '../vision/labels';
+import { isSampled } from './corpora';
 import { galleryItems } from './gallery';
 import { guideShares, skewed } from './guide-shares';
 import { loadStudy } from './load';
@@ -123,6 +124,18 @@ test("a user's score stands beside the committed one, with the gap between its s
     difference: expect.closeTo(1),
     seed_noise: expect.closeTo(Math.max(...seeds) - Math.min(...seeds), 6),
   });
+});
+
+test('training photos and the others are sampled each by their own share', () => {
+  const kept = (entry, split) =>
+    Array.from({ length: 2000 }).filter((_, index) => isSampled(entry, { image: `${index}.jpg`, split })).length / 2000;
+  const splits = ['train', 'dev', undefined];
+  expect(splits.map((split) => kept({ sample: 0.2 }, split))).toEqual([expect.closeTo(0.2, 1), 1, 1]);
+  expect(splits.map((split) => kept({ heldOutSample: 0.5 }, split))).toEqual([
+    1,
+    expect.closeTo(0.5, 1),
+    expect.closeTo(0.5, 1),
+  ]);
 });
 
 test("a user's text stays text in Markdown and LaTeX", async () => {

@@ -14,6 +14,7 @@ const command = new Command('npm run notebooks --')
   .option('--data <folder>', "the folder that holds the study's corpora")
   .option('--out <folder>', 'where the report and the executed copies go', packagePath('report'))
   .option('--write', 'also save the outputs into the notebooks themselves')
+  .option('--pictures <folder>', 'also save each figure there, as a PNG file')
   .option('--no-solutions', 'leave out the solutions of the exercises')
   .action(async (names: string[], options: RunOptions) => {
     const study = options.study ?? (options.write ? undefined : 'scenes');

@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test, vi } from 'vitest';
@@ -6,6 +6,7 @@ import { PLOTLY_MIME } from '../../src/figures/plots';
 import { packagePath } from '../../src/io/paths';
 import { readNotebook } from './ipynb';
 import { Kernel } from './kernel';
+import { savePictures } from './pictures';
 import { reportHtml } from './report';
 import { findNotebooks, runNotebooks } from './runner';
 
@@ -77,6 +78,17 @@ test.skipIf(process.platform === 'win32')(
     }
   },
 );
+
+test("a figure's title names its file, and cannot lead out of the folder", async () => {
+  const figure = (text, png) => ({
+    output_type: 'display_data',
+    data: { [PLOTLY_MIME]: { layout: { title: { text } } }, 'image/png': png },
+  });
+  const outputs = [figure('../T &amp; G: dev', btoa('first')), figure('no picture'), figure(undefined, btoa('third'))];
+  await savePictures({ cells: [{ ...code(''), outputs }] }, join(folder, 'pictures'), 'one');
+  expect(readdirSync(join(folder, 'pictures'))).toEqual(['one-1-t-g-dev.png', 'one-3.png']);
+  expect(readFileSync(join(folder, 'pictures', 'one-3.png'), 'utf8')).toBe('third');
+});
 
 test('mistakes are named before any kernel starts', async () => {
   const broken = join(folder, 'broken.ipynb');

@@ -6,7 +6,7 @@ import { messageOf, UserError } from '../../src/io/errors';
 import { packagePath } from '../../src/io/paths';
 import { isSolution, type Notebook, type Output, readNotebook, textOf, writeNotebook } from './ipynb';
 import { Kernel } from './kernel';
-import { addPictures } from './pictures';
+import { addPictures, savePictures } from './pictures';
 import { type Executed, reportHtml } from './report';
 
 export interface RunOptions {
@@ -17,6 +17,8 @@ export interface RunOptions {
   out: string;
   /** Also save each notebook that succeeds over its own file. */
   write?: boolean;
+  /** A folder that gets each figure as a PNG file. */
+  pictures?: string;
   /** False leaves the cells tagged `solution` unrun. */
   solutions?: boolean;
 }
@@ -51,6 +53,7 @@ export async function runNotebooks(paths: readonly string[], options: RunOptions
         `${basename(path)}: its figures get no static picture, as no Chromium started. GUIDED_CAPTIONING_CHROMIUM names one.`,
       );
     }
+    if (options.pictures) await savePictures(notebook, options.pictures, basename(path, '.ipynb'));
     await writeNotebook(join(options.out, basename(path)), notebook);
     if (options.write && !failure) await writeNotebook(path, notebook);
     executed.push({ name: basename(path, '.ipynb'), notebook, seconds: (performance.now() - started) / 1000, failure });
