@@ -2,8 +2,9 @@
 import type { DataFrame } from 'danfojs-node';
 import { type Display, display, newDisplay } from 'tslab';
 import type { Inspection } from '../captioning/inspect';
+import type { GalleryItem } from '../study/gallery';
 import { type CurvePoint, curvesFigure } from './curves';
-import { galleryHtml, type GalleryItem } from './gallery';
+import { galleryHtml } from './gallery';
 import { regionsHtml } from './inspection';
 import { type Figure, PLOTLY_MIME } from './plots';
 import { tableHtml, type TableOptions } from './tables';

@@ -1,14 +1,6 @@
+import type { GalleryItem } from '../study/gallery';
 import { smallCopy } from '../vision/decode';
 import { escapeHtml } from './html';
-
-export interface GalleryItem {
-  /** The photo's file as bytes. */
-  photo: Buffer;
-  /** `by` names the system, where there are several. */
-  captions: readonly { guide?: string; caption: string; by?: string }[];
-  /** Shown under the photo: its credit, or its name. */
-  credit?: string;
-}
 
 const LONG_SIDE = 256;
 

@@ -1,7 +1,7 @@
 /** Tables and figures for notebooks. An entry point of its own, since it needs danfo and tslab. */
 export { type CurvePoint, curvesFigure } from './curves';
 export { type LiveCurves, liveCurves, showFigure, showGallery, showRegions, showTable } from './display';
-export type { GalleryItem } from './gallery';
+export type { GalleryItem } from '../study/gallery';
 export { attentionFigure, beamFigure } from './inspection';
 export { interruptSignal, type NotebookStudy, notebookStudy } from './notebook';
 export {

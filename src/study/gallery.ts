@@ -1,10 +1,18 @@
 /** A table's systems side by side on a few photos, as in the paper's Figures 3 to 5. */
 import { samplePhotos } from '../corpus/samples';
-import type { GalleryItem } from '../figures/gallery';
 import { openStudyCorpus } from './corpora';
 import type { Cells } from './table-files';
 import type { RowResult } from './tables';
 import type { Study } from './types';
+
+export interface GalleryItem {
+  /** The photo's file as bytes. */
+  photo: Buffer;
+  /** `by` names the system, where there are several. */
+  captions: readonly { guide?: string; caption: string; by?: string }[];
+  /** Shown under the photo: its credit, or its name. */
+  credit?: string;
+}
 
 /** The rows of `TABLE-gallery.csv`. A system that has several rows in its table is here once. */
 export function galleryCells(results: readonly RowResult[]): Cells[] {
