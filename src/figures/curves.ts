@@ -10,6 +10,8 @@ export interface CurvePoint {
 
 /** A long run is averaged down to this many points, which keeps a redraw quick and a notebook small. */
 const MAX_POINTS = 150;
+/** The legend of more runs than this goes under the plots, where it is neither cut off nor squeezes them. */
+const RUNS_BESIDE = 4;
 /** They tell runs apart once the eight colours are used up. */
 const DASHES = ['solid', 'dot', 'dash'] as const;
 
@@ -42,8 +44,12 @@ export function curvesFigure(runs: Readonly<Record<string, readonly CurvePoint[]
     };
     return scored.length > 0 ? [loss, cider] : [loss];
   });
-  const layout = layoutOf({ title, x: 'step', y: 'training loss (nats a subtoken)' });
-  if (data.length === Object.keys(runs).length) return { data, layout };
+  const count = Object.keys(runs).length;
+  const layout = {
+    ...layoutOf({ title, x: 'step', y: 'training loss (nats a subtoken)' }),
+    ...(count > RUNS_BESIDE && { legend: { orientation: 'h', y: -0.2 } as const, height: 400 + 20 * count }),
+  };
+  if (data.length === count) return { data, layout };
   return {
     data,
     layout: {

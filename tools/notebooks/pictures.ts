@@ -7,7 +7,7 @@ import type { DisplayOutput, Notebook } from './ipynb';
 
 export const PLOTLY_SCRIPT = require.resolve('plotly.js/dist/plotly.min.js');
 const WIDTH = 860;
-const WORDS_IN_A_NAME = 6;
+const WORDS_IN_A_NAME = 12;
 
 declare const Plotly: typeof import('plotly.js');
 
