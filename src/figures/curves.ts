@@ -1,6 +1,6 @@
 import type { Data } from 'plotly.js';
 import { escapeLabel } from './html';
-import { axisOf, colourOf, type Figure, layoutOf } from './plots';
+import { axisOf, colourOf, type Figure, HEIGHT, layoutOf } from './plots';
 
 export interface CurvePoint {
   step: number;
@@ -47,7 +47,7 @@ export function curvesFigure(runs: Readonly<Record<string, readonly CurvePoint[]
   const count = Object.keys(runs).length;
   const layout = {
     ...layoutOf({ title, x: 'step', y: 'training loss (nats a subtoken)' }),
-    ...(count > RUNS_BESIDE && { legend: { orientation: 'h', y: -0.2 } as const, height: 400 + 20 * count }),
+    ...(count > RUNS_BESIDE && { legend: { orientation: 'h', y: -0.2 } as const, height: HEIGHT + 20 * count }),
   };
   if (data.length === count) return { data, layout };
   return {

@@ -109,12 +109,14 @@ export function barFigure(bars: readonly Bar[], axes: Axes): Figure {
   return { data, layout: { ...layout, ...sideBySide, xaxis, showlegend: data.length > 1 } };
 }
 
+export const HEIGHT = 400;
+
 export function layoutOf({ title, x, y, logX, logY }: Axes): Partial<Layout> {
   return {
     title: { text: escapeLabel(title), font: { size: 16 } },
     xaxis: axisOf(x, logX),
     yaxis: axisOf(y, logY),
-    height: 400,
+    height: HEIGHT,
     margin: { t: 60, r: 20, b: 60, l: 70 },
     showlegend: true,
     paper_bgcolor: 'white',
