@@ -108,9 +108,13 @@ function matcher(workspace: Workspace): ScoreOptions['imageMatch'] {
     const [corpus, image] = JSON.parse(id) as string[];
     return (await workspace.corpus(corpus)).corpus.photo(image);
   };
-  const data = [...workspace.prepared.values()].map(({ record }) => record.fingerprint);
-  return (pairs) =>
-    cached(['match', data, pairs], () => imageMatch(pairs, { photo, signal: workspace.options.signal }));
+  return async (pairs) => {
+    const contents = [];
+    // A photo that cannot be read is left for imageMatch to name.
+    for (const id of new Set(pairs.map(({ photo }) => photo)))
+      contents.push(await photo(id).then(fingerprint, () => null));
+    return cached(['match', contents, pairs], () => imageMatch(pairs, { photo, signal: workspace.options.signal }));
+  };
 }
 
 /** One entry for each of the table's metrics that has anything to judge. */
