@@ -178,5 +178,8 @@ test('a matched pair has the same photos and guides, and counts the phrases that
   expect(await collect(pair[1].examples())).toEqual([
     { image: 'a.jpg', guide: 'ball', caption: 'A dog chases a red ball .' },
   ]);
-  expect(pair[1].report()).toMatchObject({ read: 1, skipped: [{ count: 1 }] });
+  expect(pair[1].report()).toMatchObject({
+    read: 1,
+    skipped: [{ reason: 'the phrase is in no sentence of its photo', count: 1, places: ['a.jpg'] }],
+  });
 });
