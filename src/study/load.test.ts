@@ -44,6 +44,23 @@ test.each([
   await expect(quickStudy(changes)).rejects.toThrow(message);
 });
 
+test.each([
+  ['BLIP (large)', 'BLIP large'],
+  ['BLIP', 'blip'],
+  ['BLIP', 'BLIP'],
+])('the captions of %s are not written over by those of %s', async (first, second) => {
+  const rows = [
+    { corpus: 'sentences', variant: first, captions: 'a.csv' },
+    { corpus: 'sentences', variant: second, captions: 'b.csv' },
+  ];
+  await expect(quickStudy({ tables: { scores: { rows } } })).rejects.toThrow(
+    /at tables.scores: .*a\.csv.* and .*b\.csv.* would share/,
+  );
+  await expect(
+    quickStudy({ tables: { scores: { rows: [rows[0], { ...rows[1], test: 'test' }] } } }),
+  ).resolves.toBeDefined();
+});
+
 test('an unknown study is refused with the nearest', async () => {
   await expect(loadStudy('photo')).rejects.toThrow(/Did you mean "photos"/);
 });

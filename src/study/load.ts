@@ -10,7 +10,7 @@ import { packagePath } from '../io/paths';
 import { GUIDE } from '../model/settings';
 import { labellerNames } from '../vision/labels';
 import { featureNames } from '../vision/registry';
-import { modelChoiceOf, rowsOf } from './rows';
+import { captionsFile, modelChoiceOf, ratedTests, rowsOf, scoredTests, systemName } from './rows';
 import { notAmong, STUDY_FILE } from './schema';
 import { BEST, type FeatureSources, NO_GUIDES, OUTPUT_IS_GUIDE, type Study } from './types';
 
@@ -18,6 +18,8 @@ export interface LoadOptions {
   /** The folder that holds the corpora. By default data/corpora, or for a study file of your own, its folder. */
   data?: string;
 }
+
+type Fail = (place: string, fault: string) => never;
 
 const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
 
@@ -74,14 +76,29 @@ export async function parseStudy(
     data: resolve(data),
     tests: { dev: { split: 'dev' }, test: { split: 'test' }, ...tests },
   };
-  checkNames(study, (place, fault) => {
+  const fail: Fail = (place, fault) => {
     throw new UserError(`${file}, at ${place}: ${fault}`);
-  });
+  };
+  checkNames(study, fail);
+  for (const table of Object.keys(study.tables)) checkCaptionFiles(study, table, fail);
   return study;
 }
 
+/** No system's captions would be written over another's, even where file names ignore case. */
+function checkCaptionFiles(study: Study, table: string, fail: Fail): void {
+  const writers = new Map<string, string>();
+  for (const row of rowsOf(study, table))
+    for (const test of [...scoredTests(study.tables[table], row), ...ratedTests(study.tables[table], row)]) {
+      const file = captionsFile(table, systemName(row), test);
+      const writer = `"${systemName(row)}" on ${test}${row.captions ? ` (from ${row.captions})` : ''}`;
+      const other = writers.get(file.toLowerCase()) ?? writer;
+      if (other !== writer) fail(`tables.${table}`, `${other} and ${writer} would share ${file}.csv; rename one`);
+      writers.set(file.toLowerCase(), writer);
+    }
+}
+
 /** Every name in the study refers to something. */
-function checkNames(study: Study, fail: (place: string, fault: string) => never): void {
+function checkNames(study: Study, fail: Fail): void {
   const among = (place: string, values: string | string[] | undefined, choices: string[], what: string): void => {
     for (const value of [values ?? []].flat())
       if (!choices.includes(value)) fail(place, notAmong(value, choices, what));

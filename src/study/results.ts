@@ -8,19 +8,11 @@ import { readJson } from '../io/json';
 import { withLock } from '../io/lock';
 import { cachePath, packagePath } from '../io/paths';
 import { parameterCount } from '../model/weights';
+import { captionsFile } from './rows';
 import type { Run } from './runs';
 import { writeTable } from './table-files';
 import type { RowResult } from './tables';
 import type { Workspace } from './workspace';
-
-/** Where in a results folder a system's captions on a test are, without the extension. */
-export function captionsFile(table: string, system: string, test: string): string {
-  return join(
-    'captions',
-    table,
-    `${system} ${test}`.replace(/[^\p{L}\p{N}+_.]+|(?<=\s)-/gu, (gap) => (gap.endsWith(' -') ? '-minus-' : '-')),
-  );
-}
 
 /** Each caption with its CIDEr; and where a photo has one unguided caption, also COCO's results format. */
 export async function writeCaptions(out: string, table: string, { system, tests, rated }: RowResult): Promise<void> {

@@ -1,4 +1,5 @@
 /** The rows of a study's tables, and the settings that each stands for. */
+import { join } from 'node:path';
 import type { Decoding } from '../captioning/describe';
 import { UserError } from '../io/errors';
 import { type Size, SIZES } from '../model/settings';
@@ -101,6 +102,15 @@ export function systemName(row: Row): string {
 }
 
 export const runName = (row: Row): string => systemName({ ...row, decoding: undefined });
+
+/** Where in a results folder a system's captions on a test are, without the extension. */
+export function captionsFile(table: string, system: string, test: string): string {
+  return join(
+    'captions',
+    table,
+    `${system} ${test}`.replace(/[^\p{L}\p{N}+_.]+|(?<=\s)-/gu, (gap) => (gap.endsWith(' -') ? '-minus-' : '-')),
+  );
+}
 
 /** The rows among which the variant `best` is chosen: those on its corpora that name their inputs and change nothing. */
 export function rivalsOf(study: Study, row: Row): Row[] {
