@@ -10,7 +10,7 @@ import { packagePath } from '../io/paths';
 import { GUIDE } from '../model/settings';
 import { labellerNames } from '../vision/labels';
 import { featureNames } from '../vision/registry';
-import { captionsFile, modelChoiceOf, ratedTests, rowsOf, scoredTests, systemName } from './rows';
+import { captionsFile, modelChoiceOf, rowsOf, savedTests, systemName } from './rows';
 import { notAmong, STUDY_FILE } from './schema';
 import { BEST, type FeatureSources, NO_GUIDES, OUTPUT_IS_GUIDE, type Study } from './types';
 
@@ -88,7 +88,7 @@ export async function parseStudy(
 function checkCaptionFiles(study: Study, table: string, fail: Fail): void {
   const writers = new Map<string, string>();
   for (const row of rowsOf(study, table))
-    for (const test of [...scoredTests(study.tables[table], row), ...ratedTests(study.tables[table], row)]) {
+    for (const test of savedTests(study.tables[table], row)) {
       const file = captionsFile(table, systemName(row), test);
       const writer = `"${systemName(row)}" on ${test}${row.captions ? ` (from ${row.captions})` : ''}`;
       const other = writers.get(file.toLowerCase()) ?? writer;

@@ -54,10 +54,15 @@ export const scoredTests = ({ beside }: TableEntry, { test }: Row): string[] => 
 export const ratedTests = ({ human = [] }: TableEntry, { test }: Pick<Row, 'test'>): string[] =>
   human.includes(test) ? [test] : human;
 
-/** Every test that the row is asked to caption. */
-export const captionedTests = (table: TableEntry, row: Row): string[] => [
+/** The tests on which the row's captions get a file of their own. */
+export const savedTests = (table: TableEntry, row: Row): string[] => [
   ...scoredTests(table, row),
   ...ratedTests(table, row),
+];
+
+/** Every test that the row is asked to caption. */
+export const captionedTests = (table: TableEntry, row: Row): string[] => [
+  ...savedTests(table, row),
   ...(table.gallery ? [table.gallery] : []),
 ];
 
