@@ -23,13 +23,17 @@ function explain(cause: string): string {
 }
 
 /** Decodes by content, turns the photo upright, lays transparency on white, and stretches it to `size`. */
-export async function decodePhoto(photo: Buffer, size: Size | ((upright: Size) => Size)): Promise<Pixels> {
+export async function decodePhoto(
+  photo: Buffer,
+  size: Size | ((upright: Size) => Size),
+  kernel: 'cubic' | 'linear' = 'cubic',
+): Promise<Pixels> {
   try {
     const image = sharp(photo, { limitInputPixels: MAX_PIXELS, autoOrient: true, failOn: 'truncated' });
     const { width, height } = typeof size === 'function' ? size((await image.metadata()).autoOrient) : size;
     const data = await image
       .flatten({ background: 'white' })
-      .resize(width, height, STRETCH)
+      .resize(width, height, { ...STRETCH, kernel })
       .toColourspace('srgb')
       .raw({ depth: 'uchar' })
       .toBuffer();

@@ -129,7 +129,7 @@ export function detrExtractor(shortSide: number = DEFAULT_SHORT_SIDE): Extractor
       const detr = await loadDetr();
       return {
         async prepare(photo) {
-          const pixels = await decodePhoto(photo, (upright) => detrSize(upright, shortSide));
+          const pixels = await decodePhoto(photo, (upright) => detrSize(upright, shortSide), 'linear'); // As its preprocessor.
           return () => tidyValues(() => featuresOf(detr, pixels, name));
         },
         dispose: () => tf.dispose(detr),
