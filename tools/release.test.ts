@@ -7,9 +7,9 @@ import { expect, test } from 'vitest';
 import { loadCaptioner } from '../src';
 import { temporaryFolder } from '../src/corpus/miniatures.fixture';
 import { packagePath } from '../src/io/paths';
-import { readAnswers } from '../src/rating/answers';
-import { openRound } from '../src/rating/round';
-import { roundScores } from '../src/rating/scores';
+import { readAnswers } from '../apps/rate/answers';
+import { openRound } from '../apps/rate/round';
+import { roundScores } from '../apps/rate/scores';
 import { extractFeatures, openPhotoReader, readFeatures } from '../src/vision/extraction';
 
 const kept = (...parts) => packagePath('tools', 'release-1', ...parts);

@@ -8,7 +8,7 @@ import { UserError } from '../src/io/errors';
 import { packagePath } from '../src/io/paths';
 import { sample, seeded } from '../src/io/random';
 import { checkpointPath, SHIPPED_MODEL } from '../src/model/checkpoint';
-import { savedCaptions } from '../src/rating/systems';
+import { savedCaptions } from '../apps/rate/systems';
 import { openStudyCorpus } from '../src/study/corpora';
 import { loadStudy } from '../src/study/load';
 import { runStudy } from '../src/study/run-study';

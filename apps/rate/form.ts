@@ -1,7 +1,7 @@
 /** The paper's rating form (section 5.3). It is the same page whether it is served or sent as a file. */
 import { QUESTIONS, type Question, type Rating } from '../../src/metrics/human';
-import type { Answer } from '../../src/rating/answers';
-import { type Item, itemsFor, type Round } from '../../src/rating/round';
+import type { Answer } from './answers';
+import { type Item, itemsFor, type Round } from './round';
 import { pageHtml } from '../page';
 
 interface FormData {

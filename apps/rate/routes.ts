@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { UserError } from '../../src/io/errors';
-import { addAnswers, checkedAnswer, readAnswers } from '../../src/rating/answers';
-import { photoPath, type Round } from '../../src/rating/round';
+import { addAnswers, checkedAnswer, readAnswers } from './answers';
+import { photoPath, type Round } from './round';
 import { jsonIn, type Routes } from '../loopback';
 import { formHtml, ratersHtml } from './form';
 

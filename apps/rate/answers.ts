@@ -1,8 +1,8 @@
 /** A round's answers: a line of JSON each, only ever added to. A rater's last line on an item counts. */
 import { closeSync, existsSync, fstatSync, fsyncSync, openSync, readFileSync, readSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { UserError } from '../io/errors';
-import { QUESTIONS, type Rating } from '../metrics/human';
+import { UserError } from '../../src/io/errors';
+import { QUESTIONS, type Rating } from '../../src/metrics/human';
 import type { Round } from './round';
 
 export interface Answer extends Rating {

@@ -2,14 +2,14 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { normalizeGuide } from '../corpus/guides';
-import { writeAtomically, writeJson } from '../io/atomic';
-import { messageOf, UserError } from '../io/errors';
-import { fingerprint } from '../io/fingerprint';
-import { isObject, readJson } from '../io/json';
-import { sample, seeded, shuffle } from '../io/random';
-import { captionsName } from '../study/human-columns';
-import { smallCopy } from '../vision/decode';
+import { normalizeGuide } from '../../src/corpus/guides';
+import { writeAtomically, writeJson } from '../../src/io/atomic';
+import { messageOf, UserError } from '../../src/io/errors';
+import { fingerprint } from '../../src/io/fingerprint';
+import { isObject, readJson } from '../../src/io/json';
+import { sample, seeded, shuffle } from '../../src/io/random';
+import { captionsName } from '../../src/study/human-columns';
+import { smallCopy } from '../../src/vision/decode';
 
 const FORMAT = 'guided-captioning/rating-round@1';
 const RATERS_PER_ITEM = 3;

@@ -1,16 +1,16 @@
 /** The systems that a round can cover: rows of a study's tables, and files of captions. */
 import { existsSync } from 'node:fs';
 import { dirname, join, parse } from 'node:path';
-import { photosIn } from '../corpus/photos';
-import type { Corpus } from '../corpus/types';
-import { readCsv } from '../io/csv';
-import { UserError } from '../io/errors';
-import { readTable } from '../io/tables';
-import { readCaptionFile } from '../metrics/caption-files';
-import { openStudyCorpus } from '../study/corpora';
-import { captionsFile, ratedTests } from '../study/rows';
-import { notAmong } from '../study/schema';
-import type { Study } from '../study/types';
+import { photosIn } from '../../src/corpus/photos';
+import type { Corpus } from '../../src/corpus/types';
+import { readCsv } from '../../src/io/csv';
+import { UserError } from '../../src/io/errors';
+import { readTable } from '../../src/io/tables';
+import { readCaptionFile } from '../../src/metrics/caption-files';
+import { openStudyCorpus } from '../../src/study/corpora';
+import { captionsFile, ratedTests } from '../../src/study/rows';
+import { notAmong } from '../../src/study/schema';
+import type { Study } from '../../src/study/types';
 import type { System } from './round';
 
 export async function savedCaptions(

@@ -1,7 +1,7 @@
 /** Answers that were given elsewhere: the file that an exported form saves, or a table from a crowd platform. */
-import { UserError } from '../io/errors';
-import { readTable } from '../io/tables';
-import { QUESTIONS } from '../metrics/human';
+import { UserError } from '../../src/io/errors';
+import { readTable } from '../../src/io/tables';
+import { QUESTIONS } from '../../src/metrics/human';
 import { addAnswers, type Answer, checkedAnswer, keyOf, readAnswers } from './answers';
 import type { Round } from './round';
 

@@ -1,10 +1,10 @@
 /** From a round's answers to each system's scores, and into the human columns of a study's tables. */
 import { join } from 'node:path';
-import { readCsv } from '../io/csv';
-import { UserError } from '../io/errors';
-import { humanScores } from '../metrics/human';
-import { captionsName, HUMAN_RATINGS, humanCells, readHumanRatings } from '../study/human-columns';
-import { type Cells, writeTable } from '../study/table-files';
+import { readCsv } from '../../src/io/csv';
+import { UserError } from '../../src/io/errors';
+import { humanScores } from '../../src/metrics/human';
+import { captionsName, HUMAN_RATINGS, humanCells, readHumanRatings } from '../../src/study/human-columns';
+import { type Cells, writeTable } from '../../src/study/table-files';
 import type { Answer } from './answers';
 import type { Round } from './round';
 import { savedCaptions } from './systems';
