@@ -37,7 +37,14 @@ export interface ReadReport {
   warnings: Finding[];
 }
 
+export const COLUMN_ROLES = ['image', 'caption', 'guide', 'split', 'id', 'image_id'] as const;
+export type ColumnRole = (typeof COLUMN_ROLES)[number];
+/** The field that plays each role, as in `{ caption: 'refexp' }`. A dot goes into nested JSON, as in `de.caption`. */
+export type Columns = Partial<Record<ColumnRole, string>>;
+
 export interface CorpusOptions {
+  /** Names the fields of a table or of JSON, where the kit does not know them. */
+  columns?: Columns;
   /** The folder that holds the photos, if they are not beside the captions. It may be img2dataset's output. */
   photos?: string;
   /** The encoding of text that is not Unicode, such as windows-1252. */

@@ -1,36 +1,27 @@
-import { existsSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { type Captioner, type GuidedCaption, loadCaptioner } from '../../../src/captioning/captioner';
 import type { Decoding } from '../../../src/captioning/describe';
 import { UserError } from '../../../src/io/errors';
-import { readTable } from '../../../src/io/tables';
 import { groupByImage } from '../../../src/metrics/metric';
 import { DEFAULT_SEARCH } from '../../../src/model/beam-search';
-import { numberIn, repeated, wholeNumber } from '../arguments';
+import { columnsOption, numberIn, repeated, wholeNumber } from '../arguments';
 import { columns, note, printResult } from '../output';
+import { type PairFlags, type PhotoAndGuide, pairsOf } from '../pairs';
 import { progressReporter } from '../progress';
 
-interface Flags {
+interface Flags extends PairFlags {
   model?: string;
   suggest?: boolean;
   forceGuide?: boolean;
   blockRepeats?: number;
   sample?: number;
   temperature?: number;
-  guide?: string[];
-  pairs?: string;
-  photos?: string;
-  encoding?: string;
   width: number;
   best?: number;
   json?: boolean;
 }
 
-interface Pair {
-  image: string;
-  path: string;
-  guide: string;
+interface Pair extends PhotoAndGuide {
   results?: GuidedCaption[];
 }
 
@@ -39,7 +30,7 @@ const countIn = wholeNumber(1, 999);
 export function define(command: Command): void {
   command
     .description('caption photos, each once for every guide')
-    .argument('[photos...]')
+    .argument('[photos...]', 'photos, or folders of photos')
     .option('--model <folder>', 'a model that train or study made (default: the shipped one)')
     .option('--guide <text>', 'what the caption should be about; may be repeated', repeated)
     .option('--suggest', 'also take as guides what the detector and the labeller see')
@@ -50,25 +41,10 @@ export function define(command: Command): void {
     .option('--pairs <table>', 'a table with the columns "image" and "guide"')
     .option('--photos <folder>', "where the table's paths start from (default: the table's folder, else this one)")
     .option('--encoding <name>', "the table's encoding, if it is not Unicode")
+    .addOption(columnsOption())
     .option('--width <number>', 'the width of the beam', countIn, DEFAULT_SEARCH.width)
     .option('--best <number>', 'also give this many of the best captions, with their scores', countIn)
     .action(run);
-}
-
-async function pairsOf(
-  photos: string[],
-  { guide: guides = [''], pairs: table, photos: folder, encoding }: Flags,
-): Promise<Pair[]> {
-  const pairs = photos.flatMap((image) => guides.map((guide) => ({ image, path: image, guide })));
-  if (table !== undefined)
-    for await (const { line, cells } of readTable(table, { columns: ['image', 'guide'], encoding })) {
-      const { image, guide } = cells;
-      if (!image) throw new UserError(`${table} line ${line}: the "image" cell is empty.`);
-      const beside = resolve(folder ?? dirname(table), image);
-      pairs.push({ image, guide, path: folder || existsSync(beside) ? beside : image });
-    }
-  if (pairs.length === 0) throw new UserError('There is nothing to caption. Name a photo, or a table with --pairs.');
-  return pairs;
 }
 
 /** Each photo is read once, however many guides it has. A photo or a guide that is refused is named, and the others go on. */
@@ -95,7 +71,7 @@ async function captionAll(captioner: Captioner, pairs: Pair[], decoding: Decodin
 async function run(photos: string[], flags: Flags): Promise<void> {
   const { forceGuide, blockRepeats: noRepeat, sample: seed, temperature, best: count = 0 } = flags;
   if (temperature !== undefined && seed === undefined) throw new UserError('--temperature needs --sample.');
-  const pairs = await pairsOf(photos, flags);
+  const pairs: Pair[] = await pairsOf(photos, flags);
   const captioner = await loadCaptioner(flags.model);
   if (!captioner.guided && !forceGuide && (flags.suggest || pairs.some(({ guide }) => guide.trim())))
     note(`warning: ${flags.model} was trained without guides, and ignores them.`);
