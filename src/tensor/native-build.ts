@@ -44,21 +44,31 @@ static const int tuned = mallopt(M_MMAP_THRESHOLD, 1 << 30) + mallopt(M_TRIM_THR
  * threads that TensorFlow starts within them inherit that.
  */
 const NO_SIGNALS_IN_KERNELS = `#include <signal.h>
+#include "tensorflow/c/eager/c_api.h"
 struct NoSignals {
   sigset_t all, before;
   NoSignals() { sigfillset(&all); pthread_sigmask(SIG_BLOCK, &all, &before); }
   ~NoSignals() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
 };
-extern "C" {
-void* __real_TFE_NewContext(void*, void*);
-void __real_TFE_Execute(void*, void*, void*, void*);
-void* __wrap_TFE_NewContext(void* a, void* b) { NoSignals quiet; return __real_TFE_NewContext(a, b); }
-void __wrap_TFE_Execute(void* a, void* b, void* c, void* d) { NoSignals quiet; __real_TFE_Execute(a, b, c, d); }
-}
+#define WRAP(call, parameters, arguments) \\
+  extern "C" decltype(call) __real_##call; \\
+  extern "C" auto __wrap_##call parameters { NoSignals quiet; return __real_##call arguments; }
+WRAP(TFE_NewContext, (const TFE_ContextOptions* a, TF_Status* b), (a, b))
+WRAP(TFE_Execute, (TFE_Op* a, TFE_TensorHandle** b, int* c, TF_Status* d), (a, b, c, d))
+WRAP(TF_LoadSessionFromSavedModel,
+     (const TF_SessionOptions* a, const TF_Buffer* b, const char* c, const char* const* d, int e, TF_Graph* f,
+      TF_Buffer* g, TF_Status* h),
+     (a, b, c, d, e, f, g, h))
+WRAP(TF_SessionRun,
+     (TF_Session* a, const TF_Buffer* b, const TF_Output* c, TF_Tensor* const* d, int e, const TF_Output* f,
+      TF_Tensor** g, int h, const TF_Operation* const* i, int j, TF_Buffer* k, TF_Status* l),
+     (a, b, c, d, e, f, g, h, i, j, k, l))
 `;
 
+const QUIET_CALLS = ['TFE_NewContext', 'TFE_Execute', 'TF_LoadSessionFromSavedModel', 'TF_SessionRun'];
+
 export function builtBindingPath(device: Device): string {
-  return cachePath('native', `tfjs-4.22.0-tensorflow-${device}-2.18.0-build-2`, 'tfjs_binding.node');
+  return cachePath('native', `tfjs-4.22.0-tensorflow-${device}-2.18.0-build-3`, 'tfjs_binding.node');
 }
 
 /** The package index that pip would use here. */
@@ -130,7 +140,7 @@ export async function buildBinding(packageFolder: string, device: Device): Promi
         ...['-std=c++17', '-O2', '-shared', '-fPIC', '-DNODE_GYP_MODULE_NAME=tfjs_binding'],
         ...[nodeHeaders, 'include', packageFolder].map((path) => `-I${path}`),
         ...sources.map((name) => join(packageFolder, 'binding', name)),
-        ...['additions.cc', '-Wl,--wrap=TFE_NewContext,--wrap=TFE_Execute'],
+        ...['additions.cc', ...QUIET_CALLS.map((call) => `-Wl,--wrap=${call}`)],
         ...[...LIBRARIES, '-Wl,-rpath,$ORIGIN', '-o', 'tfjs_binding.node'],
       ],
       { cwd: folder, stdio: 'pipe' },
