@@ -1,4 +1,6 @@
 /** The paper's human evaluation (section 5.3): its questions and scales, and scores from people's answers. */
+import { checkArgument, is, type Rule } from '../io/arguments';
+import { ID } from './items';
 import { krippendorffAlpha } from './krippendorff';
 import { sumRows } from './metric';
 import { bootstrapIntervals } from './resampling';
@@ -54,6 +56,11 @@ export const HUMAN_SCORES = [...SCALES, 'human'];
 /** One rater's answers on one caption. */
 export type Rating = Partial<Record<Question['name'], number>>;
 
+const ANSWERED = is.objectWith({ present: is.share });
+const JUDGED = is.objectWith(Object.fromEntries(SCALES.map((scale) => [scale, is.share])));
+const RATING: Rule = (rating, name) =>
+  ANSWERED(rating, name) ?? ((rating as Rating).present ? JUDGED(rating, name) : undefined);
+
 const mean = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
 
 /**
@@ -63,6 +70,12 @@ const mean = (values: readonly number[]): number => values.reduce((sum, value) =
 export function humanScores(
   captions: readonly { image: string; ratings: readonly Rating[] }[],
 ): Record<string, number> {
+  checkArgument(
+    'humanScores',
+    'captions',
+    captions,
+    is.listOf(is.objectWith({ image: ID, ratings: is.listOf(RATING) })),
+  );
   const rated = captions.filter(({ ratings }) => ratings.length > 0);
   const presence = rated.map(({ ratings }) => ratings.map(({ present }) => present as number));
   const judged = rated

@@ -1,3 +1,4 @@
+import { is, rule } from '../io/arguments';
 import { UserError } from '../io/errors';
 import { tokenize } from '../text/tokenizer';
 import { CATALOG, type MetricName, type Need } from './catalog';
@@ -16,6 +17,18 @@ export interface ScoredCaption {
   /** The classes that have a box in the photo, for `chair`. */
   objects?: string[];
 }
+
+export const ID = rule('a string or a number', (id) => ['string', 'number', 'bigint'].includes(typeof id));
+
+export const SCORED_CAPTION = is.objectWith({
+  id: ID,
+  image: is.optional(ID),
+  caption: is.string,
+  references: is.listOf(is.string),
+  guide: is.optional(is.string),
+  photo: is.optional(is.string),
+  objects: is.optional(is.listOf(is.string)),
+});
 
 const LACKS: Record<Need, (caption: ScoredCaption) => boolean> = {
   references: ({ references }) => references.length === 0,

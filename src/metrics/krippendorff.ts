@@ -1,9 +1,13 @@
 /** Krippendorff's α (2011): 1 when raters always agree, and 0 when they agree no more than chance would have it. */
+import { checkArgument, is } from '../io/arguments';
 
-export type Level = 'nominal' | 'ordinal' | 'interval';
+const LEVELS = ['nominal', 'ordinal', 'interval'] as const;
+export type Level = (typeof LEVELS)[number];
 
 /** A unit is the values that its raters gave. α is NaN where no unit has two values, or all values are one. */
 export function krippendorffAlpha(units: readonly (readonly number[])[], level: Level = 'interval'): number {
+  checkArgument('krippendorffAlpha', 'level', level, is.oneOf(LEVELS));
+  checkArgument('krippendorffAlpha', 'units', units, is.listOf(level === 'nominal' ? is.list : is.listOf(is.number)));
   const paired = units.filter(({ length }) => length > 1);
   const counts = new Map<number, number>();
   for (const value of paired.flat()) counts.set(value, (counts.get(value) ?? 0) + 1);

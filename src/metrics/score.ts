@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
+import { checkArgument, checkOptions, is, type Rule } from '../io/arguments';
 import { UserError } from '../io/errors';
 import { packagePath } from '../io/paths';
 import { tokenize } from '../text/tokenizer';
-import { CATALOG, type MetricName, metricNames } from './catalog';
-import { listIds, type ScoredCaption, toItems } from './items';
-import { type Item, type Metric, sumRows } from './metric';
+import { CATALOG, METRIC_NAMES, type MetricName, metricNames } from './catalog';
+import { listIds, SCORED_CAPTION, type ScoredCaption, toItems } from './items';
+import { type Item, meanOf, type Metric, sumRows } from './metric';
 import {
   bootstrapIntervals,
   differenceIntervals,
@@ -19,6 +20,12 @@ export type { MetricName, ScoredCaption };
 /** What pycocoevalcap reports. */
 const STANDARD_METRICS: readonly MetricName[] = ['bleu', 'rouge', 'cider', 'meteor', 'spice'];
 
+/** A metric of the user's own. It is given raw text, and its score for a corpus is the mean over the examples. */
+export interface OwnMetric {
+  name: string;
+  score(example: { caption: string; references: string[]; guide?: string }): number;
+}
+
 export interface ResampleOptions {
   /** Draws for the intervals and the paired test: 1,000 by default; 0 gives no intervals. */
   resamples?: number;
@@ -27,16 +34,28 @@ export interface ResampleOptions {
 
 export interface ScoreOptions extends ResampleOptions {
   /** By default bleu, rouge, cider, meteor and spice. */
-  metrics?: readonly string[];
+  metrics?: readonly (string | OwnMetric)[];
   /** The path of METEOR's paraphrase table. Without it, that stage is left out. */
   meteorParaphrases?: string;
   /** Another corpus for CIDEr's document frequencies: for each of its images, the raw references. */
   documents?: readonly (readonly string[])[];
   /** The cosine of each photo and caption, for `match`. */
   imageMatch?: (pairs: { photo: string; caption: string }[]) => Promise<number[]>;
-  /** Told of what may make a score mislead: empty captions, or a corpus of one image. */
+  /** Told of what may make a score mislead, such as empty captions or a corpus of one image. */
   onWarning?: (message: string) => void;
 }
+
+const OWN_METRIC = is.objectWith({ name: is.string, score: is.function });
+
+export const SCORE_OPTIONS: Record<keyof ScoreOptions, Rule> = {
+  metrics: is.listOf((metric, name) => (typeof metric === 'string' ? undefined : OWN_METRIC(metric, name))),
+  meteorParaphrases: is.string,
+  documents: is.listOf(is.listOf(is.string)),
+  imageMatch: is.function,
+  onWarning: is.function,
+  resamples: is.whole,
+  seed: is.number,
+};
 
 export interface Scores {
   scores: Record<string, number>;
@@ -52,8 +71,11 @@ export interface Statistics {
   signature: string;
   ids: string[];
   images: string[];
-  rows: Partial<Record<MetricName, number[][]>>;
+  /** By the metric's name. One that is not in the catalog is a user's own, with one number an example. */
+  rows: Record<string, number[][]>;
 }
+
+const STATISTICS = is.objectWith({ ids: is.list, images: is.list, rows: is.object });
 
 /** By score: the first system minus the second, the 95% interval of that difference, and its two-sided p-value. */
 export interface Comparison {
@@ -64,15 +86,25 @@ export interface Comparison {
 
 /** Scores captions on pycocoevalcap's scale. */
 export async function scoreCaptions(captions: readonly ScoredCaption[], options: ScoreOptions = {}): Promise<Scores> {
-  return summarizeStatistics(await captionStatistics(captions, options), options);
+  return summarizeStatistics(await statisticsFor('scoreCaptions', captions, options), options);
 }
 
 /** The first half of `scoreCaptions`: all the work that reads text. */
-export async function captionStatistics(
+export function captionStatistics(captions: readonly ScoredCaption[], options: ScoreOptions = {}): Promise<Statistics> {
+  return statisticsFor('captionStatistics', captions, options);
+}
+
+async function statisticsFor(
+  call: string,
   captions: readonly ScoredCaption[],
-  options: ScoreOptions = {},
+  options: ScoreOptions,
 ): Promise<Statistics> {
-  const names = metricNames(options.metrics ?? STANDARD_METRICS);
+  checkArgument(call, 'captions', captions, is.listOf(SCORED_CAPTION));
+  checkOptions(call, options, SCORE_OPTIONS);
+  const { metrics = STANDARD_METRICS } = options;
+  const own = metrics.filter((metric) => typeof metric !== 'string');
+  const named = metrics.filter((metric) => typeof metric === 'string');
+  const names = own.length > 0 && named.length === 0 ? [] : metricNames(named);
   const items = toItems(captions, names);
   if (options.documents && options.documents.length < 2) {
     throw new UserError("CIDEr's document frequencies need a corpus of two images or more.");
@@ -82,10 +114,23 @@ export async function captionStatistics(
   const documents = options.documents?.map((references) => references.map(tokenize));
   const signatures = describeCorpus(items);
   const rows: Statistics['rows'] = {};
+  const taken = new Set<string>(['', '__proto__', ...METRIC_NAMES]);
   for (const name of names) {
     const metric = await CATALOG[name].load({ documents, paraphrases: options.meteorParaphrases });
     rows[name] = metric.statistics(items);
     signatures.push(metric.signature);
+    for (const score of Object.keys(metric.aggregate(rows[name][0], 1))) taken.add(score);
+  }
+  for (const metric of own) {
+    if (taken.has(metric.name))
+      throw new UserError(`${call}: "${metric.name}" is taken. Give your metric another name.`);
+    taken.add(metric.name);
+    rows[metric.name] = captions.map(({ id, caption, references, guide }) => {
+      const score = metric.score({ caption, references, guide });
+      checkArgument(call, `the score "${metric.name}" of caption ${id}`, score, is.number);
+      return [score];
+    });
+    signatures.push(`own:${metric.name}`);
   }
   const [ids, images] = [items.map(({ id }) => id), items.map(({ image }) => image)];
   return { version: 1, signature: signatures.join('|'), ids, images, rows };
@@ -96,7 +141,7 @@ export async function summarizeStatistics(statistics: Statistics, options: Resam
   const { ids, images } = statistics;
   const resampling = resamplingOf(options);
   const withIntervals = resampling.resamples > 0 && new Set(images).size > 1;
-  const { rows, aggregate } = await sideBySide(statistics, metricsOf(statistics));
+  const { rows, aggregate } = await sideBySide(statistics, Object.keys(statistics.rows));
   return {
     scores: aggregate(sumRows(rows), rows.length),
     intervals: withIntervals ? bootstrapIntervals(rows, images, aggregate, resampling) : {},
@@ -112,9 +157,13 @@ export async function compareStatistics(
   second: Statistics,
   options: ResampleOptions = {},
 ): Promise<Comparison> {
+  checkArgument('compareStatistics', 'first', first, STATISTICS);
+  checkArgument('compareStatistics', 'second', second, STATISTICS);
+  // One set of options may serve both this call and `captionStatistics`.
+  checkOptions<ScoreOptions>('compareStatistics', options, SCORE_OPTIONS);
   const resampling = resamplingOf(options);
   if (resampling.resamples === 0) throw new UserError('A paired test needs resamples above 0.');
-  const names = metricsOf(first).filter((name) => name in second.rows);
+  const names = Object.keys(first.rows).filter((name) => Object.hasOwn(second.rows, name));
   const { rows, aggregate } = await sideBySide(first, names);
   const unordered = (await sideBySide(second, names)).rows;
   const others = pairUp(first.ids, second.ids).map((position) => unordered[position]);
@@ -126,19 +175,19 @@ export async function compareStatistics(
   };
 }
 
-function metricsOf({ rows }: Statistics): MetricName[] {
-  return Object.keys(rows) as MetricName[];
-}
-
 /** Several metrics as one, with their rows joined end to end, so that each resample is drawn once. */
 async function sideBySide(
   { ids, rows }: Statistics,
-  names: MetricName[],
+  names: string[],
 ): Promise<{ rows: number[][]; aggregate: Metric['aggregate'] }> {
-  const metrics = await Promise.all(names.map((name) => CATALOG[name].load({})));
-  const widths = names.map((name) => rows[name]![0].length);
+  const metrics = await Promise.all(
+    names.map((name) =>
+      Object.hasOwn(CATALOG, name) ? CATALOG[name as MetricName].load({}) : { aggregate: meanOf(name) },
+    ),
+  );
+  const widths = names.map((name) => rows[name][0].length);
   return {
-    rows: ids.map((_, position) => names.flatMap((name) => rows[name]![position])),
+    rows: ids.map((_, position) => names.flatMap((name) => rows[name][position])),
     aggregate(summed, count) {
       const rest = [...summed];
       return Object.assign({}, ...metrics.map((metric, at) => metric.aggregate(rest.splice(0, widths[at]), count)));
@@ -158,9 +207,6 @@ function pairUp(first: string[], second: string[]): number[] {
 }
 
 function resamplingOf({ resamples = 1000, seed = 0 }: ResampleOptions): Resampling {
-  if (!Number.isInteger(resamples) || resamples < 0) {
-    throw new UserError(`resamples must be a whole number, 0 or more, not ${resamples}.`);
-  }
   return { resamples, seed };
 }
 

@@ -1,18 +1,11 @@
 /** The shape of a study file. docs/studies.md explains each key. */
-import { closest } from 'fastest-levenshtein';
 import { z } from 'zod';
 import { SPLITS } from '../corpus/types';
+import { notAmong } from '../io/arguments';
 import { METRIC_NAMES } from '../metrics/catalog';
 import { SIZES } from '../model/settings';
 
-export function notAmong(value: unknown, choices: readonly string[], what: string): string {
-  if (value === undefined) return `a ${what} is needed, one of: ${choices.join(', ')}`;
-  const advice =
-    choices.length > 0
-      ? `Did you mean "${closest(String(value), [...choices])}"? (known: ${choices.join(', ')})`
-      : 'There is none.';
-  return `there is no ${what} ${JSON.stringify(value)}. ${advice}`;
-}
+export { notAmong };
 
 function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {

@@ -1,3 +1,4 @@
+import { checkArgument, is } from '../io/arguments';
 import { CONTRACTED_WORDS, RULES } from './token-rules';
 
 /** What pycocoevalcap drops. It means to drop brackets too, but looks for them in capitals after lower-casing. */
@@ -8,6 +9,7 @@ const PUNCTUATION = new Set(["''", "'", '``', '`', '.', '?', '!', ',', ':', '-',
  * less punctuation. A token such as "3 1/2" holds a no-break space, never a plain one.
  */
 export function tokenize(text: string): string[] {
+  checkArgument('tokenize', 'the text', text, is.string);
   const line = `${text.replace(/[\n\r\v\f\u0085\u2028\u2029]/g, ' ')}\n`;
   const tokens: string[] = [];
   let position = 0;

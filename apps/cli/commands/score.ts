@@ -95,7 +95,10 @@ async function run(flags: Flags): Promise<void> {
   const [ours, theirs] = statistics;
   const result: Result = await summarizeStatistics(ours, flags);
   if (theirs) {
-    const { pValues, ...differences } = await compareStatistics(ours, theirs, flags);
+    const { pValues, ...differences } = await compareStatistics(ours, theirs, {
+      resamples: flags.resamples,
+      seed: flags.seed,
+    });
     const { scores } = await summarizeStatistics(theirs, { resamples: 0 });
     Object.assign(result, { pValues, against: { scores, ...differences } });
   }

@@ -2,6 +2,7 @@
  * From a caption to the tuples of its scene graph, in one pass over its noun phrases and the words between them.
  * The tuples follow the conventions of Schuster et al. 2015, as SPICE prints them; the rules are our own.
  */
+import { checkArgument, is } from '../../io/arguments';
 import { groupPhrases, type NounPhrase, type Unit } from './phrases';
 import { isParticiple, type Word } from './roles';
 import type { Tuple } from './scorer';
@@ -126,6 +127,7 @@ function readWord(scene: Scene, word: Word, before: Unit | undefined, after: Uni
 
 /** The objects, attributes and relations that a tokenized caption states. */
 export function parseScene(tokens: readonly string[]): Tuple[] {
+  checkArgument('parseScene', 'tokens', tokens, is.listOf(is.string));
   const scene: Scene = { tuples: [], topics: [] };
   const units = groupPhrases(readWords(tokens.map((token) => token.toLowerCase())));
   units.forEach((unit, index) => {
