@@ -1,7 +1,7 @@
-import { mkdtempSync, readdirSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { afterEach, beforeEach, expect, test } from 'vitest';
+import { basename, join } from 'node:path';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { FeatureStore } from './feature-store';
 import { fingerprint } from './fingerprint';
 import { writeSafetensors } from './safetensors';
@@ -52,13 +52,19 @@ test('two writers with photos in common leave one sound store', async () => {
   expectRows(new FeatureStore(folder, IDENTITY), range(0, 400));
 });
 
-test('a shard that is cut short anywhere is refused by name, also once it is open', async () => {
+test('a shard that is cut short anywhere is set aside, and is refused by name once it is open', async () => {
   const shard = await oneShard();
   const open = new FeatureStore(folder, IDENTITY);
-  for (let size = statSync(shard).size - 1; size >= 0; size--) {
-    truncateSync(shard, size);
-    expect(() => new FeatureStore(folder, IDENTITY)).toThrow(`${shard} cannot be read: it is cut short`);
+  const whole = readFileSync(shard);
+  const notes = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+  for (let size = whole.length - 1; size >= 0; size--) {
+    writeFileSync(shard, whole.subarray(0, size));
+    expect(new FeatureStore(folder, IDENTITY).has(fingerprint(1))).toBe(false);
+    expect(notes).toHaveBeenLastCalledWith(expect.stringContaining(`${shard} is damaged: it is cut short`));
+    expect(readdirSync(folder)).toEqual([`${basename(shard)}.damaged`]);
   }
+  notes.mockRestore();
+  writeFileSync(shard, whole.subarray(0, -1));
   expect(() => expectRows(open, [3])).toThrow(`${shard} cannot be read: it is cut short`);
 });
 

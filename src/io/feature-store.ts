@@ -1,14 +1,16 @@
 /**
  * One feature's values for many photos: a folder of float16 safetensors shards, keyed by the fingerprint of each
  * photo's bytes. A shard appears whole and never changes, so any number of processes may add to a store at once, and
- * a killed one loses only the shard it was filling. In memory there is only an index, of 16 bytes a photo.
+ * a killed one loses only the shard it was filling. In memory there is only an index, of 20 bytes a photo. Each row
+ * has a checksum of its own, so a read checks no more than it reads.
  */
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { UserError } from './errors';
+import { crc32 } from 'node:zlib';
+import { DamagedFile, UserError } from './errors';
 import type { FeatureTable } from './feature-table';
 import { fingerprint } from './fingerprint';
-import { fromFloat16, toFloat16 } from './float16';
+import { fromFloat16, isFiniteHalf, toFloat16 } from './float16';
 import { openSafetensors, readBytes, sizeOf, writeSafetensors } from './safetensors';
 
 const FORMAT = 'guided-captioning/features@1';
@@ -24,6 +26,21 @@ export interface StoreIdentity {
 interface Shard {
   path: string;
   start: number;
+  /** One for each row. A shard of release 1 has none. */
+  checksums?: Uint32Array;
+  isSetAside?: boolean;
+}
+
+/** Takes a damaged shard out of its store. Any other error is thrown on. */
+function setAside(error: unknown): void {
+  if (!(error instanceof DamagedFile)) throw error;
+  const { path, fault } = error;
+  try {
+    renameSync(path, `${path}.damaged`);
+  } catch (refusal) {
+    if ((refusal as NodeJS.ErrnoException).code !== 'ENOENT') throw error; // Else another process was first.
+  }
+  process.stderr.write(`${path} is damaged: ${fault}. It is set aside, and its photos are extracted again.\n`);
 }
 
 export class FeatureStore implements FeatureTable {
@@ -43,7 +60,14 @@ export class FeatureStore implements FeatureTable {
     this.shape = identity.shape;
     this.row = new Uint16Array(sizeOf(this.shape));
     const names = existsSync(folder) ? readdirSync(folder).filter((name) => /^[^.].*\.safetensors$/.test(name)) : [];
-    const shardKeys = names.sort().map((name) => this.openShard(join(folder, name)));
+    const shardKeys = names.sort().flatMap((name) => {
+      try {
+        return [this.openShard(join(folder, name))];
+      } catch (error) {
+        setAside(error);
+        return [];
+      }
+    });
     this.keys = new BigUint64Array(shardKeys.reduce((count, keys) => count + keys.length, 0));
     shardKeys.reduce((offset, keys) => (this.keys.set(keys, offset), offset + keys.length), 0);
     this.keys.sort();
@@ -59,6 +83,19 @@ export class FeatureStore implements FeatureTable {
 
   read(key: string, into: Float32Array): void {
     fromFloat16(this.pending.get(key) ?? this.readRow(key), into);
+  }
+
+  /** Checks the rows of these photos, and sets each damaged shard aside: the store then lacks its photos. */
+  verify(keys: Iterable<string>): void {
+    for (const key of keys) {
+      const place = this.placeOf(key);
+      try {
+        if (place !== undefined) this.readRow(key);
+      } catch (error) {
+        setAside(error);
+        this.shardAt(place!).isSetAside = true;
+      }
+    }
   }
 
   async add(key: string, values: Float32Array): Promise<void> {
@@ -77,7 +114,7 @@ export class FeatureStore implements FeatureTable {
     [...this.pending.values()].forEach((row, index) => values.set(row, index * row.length));
     const path = join(this.folder, `${fingerprint(keys)}.safetensors`);
     const { feature, extractor } = this.identity;
-    const features = { shape: [keys.length, ...this.shape], values };
+    const features = { shape: [keys.length, ...this.shape], values, byRow: true };
     await writeSafetensors(path, { features }, { format: FORMAT, feature, extractor, keys: keys.join(' ') });
     this.openShard(path);
     keys.forEach((key, row) => this.added.set(key, (this.shards.length - 1) * SHARD_ROWS + row));
@@ -86,7 +123,7 @@ export class FeatureStore implements FeatureTable {
 
   /** Checks a shard against this store, remembers where its rows start, and returns its keys. */
   private openShard(path: string): BigUint64Array {
-    const { metadata, entries } = openSafetensors(path);
+    const { metadata, entries, checksums } = openSafetensors(path);
     const entry = entries.get('features');
     const keys = String(metadata.keys).match(/\b[0-9a-f]{16}\b/g) ?? [];
     if (metadata.format !== FORMAT || entry?.dtype !== 'F16' || entry.shape[0] !== keys.length)
@@ -95,7 +132,7 @@ export class FeatureStore implements FeatureTable {
     const made = `"${metadata.feature}" [${entry.shape.slice(1)}] by ${metadata.extractor}`;
     const wanted = `"${feature}" [${shape}] by ${extractor}`;
     if (made !== wanted) throw new UserError(`${path} holds ${made}, not ${wanted}. Use another store folder.`);
-    this.shards.push({ path, start: entry.start });
+    this.shards.push({ path, start: entry.start, checksums: checksums?.get('features') });
     return BigUint64Array.from(keys, (key) => BigInt(`0x${key}`));
   }
 
@@ -113,13 +150,25 @@ export class FeatureStore implements FeatureTable {
   private placeOf(key: string): number | undefined {
     const number = BigInt(`0x${key}`);
     const position = this.search(number);
-    return this.keys[position] === number ? this.places[position] : this.added.get(key);
+    const place = this.added.get(key) ?? (this.keys[position] === number ? this.places[position] : undefined);
+    return place === undefined || this.shardAt(place).isSetAside ? undefined : place;
+  }
+
+  private shardAt(place: number): Shard {
+    return this.shards[Math.floor(place / SHARD_ROWS)];
   }
 
   private readRow(key: string): Uint16Array {
     const place = this.placeOf(key);
     if (place === undefined) throw new UserError(`${this.folder} has no features for photo ${key}. Run extract first.`);
-    const { path, start } = this.shards[Math.floor(place / SHARD_ROWS)];
-    return readBytes(path, start + (place % SHARD_ROWS) * this.row.byteLength, this.row);
+    const [{ path, start, checksums }, index] = [this.shardAt(place), place % SHARD_ROWS];
+    const row = readBytes(path, start + index * this.row.byteLength, this.row);
+    if (checksums ? crc32(row) === checksums[index] : row.every(isFiniteHalf)) return row;
+    const fault = checksums ? 'does not match its checksum' : 'holds NaN or an infinite value';
+    throw new DamagedFile(
+      path,
+      `row ${index + 1} ${fault}`,
+      'Delete it and run this again: its photos are then extracted.',
+    );
   }
 }

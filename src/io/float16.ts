@@ -22,6 +22,8 @@ function valueOf(half: number): number {
   return sign * (exponent ? (1024 + fraction) * 2 ** (exponent - 25) : fraction * 2 ** -24);
 }
 
+export const isFiniteHalf = (half: number): boolean => (half & 0x7fff) <= LARGEST_HALF;
+
 let values: Float32Array | undefined;
 
 /** Rounds to the nearest half; values past ±65,504 saturate. */

@@ -48,7 +48,7 @@ export interface Extraction {
   skipped: { image: string; reason: string }[];
 }
 
-/** Adds to the stores whatever they lack. A missing or unreadable photo is skipped and listed. */
+/** Adds to the stores whatever they lack, or hold damaged. A missing or unreadable photo is skipped and listed. */
 export async function extractFeatures(
   photos: Photos,
   features: readonly string[],
@@ -70,6 +70,7 @@ export async function extractFeatures(
       (error) => skip(image, error),
     );
 
+  for (const store of Object.values(stores)) store.verify(result.keys.values());
   for (const extractor of passes) {
     const given = names.filter((name) => name in extractor.gives);
     const lacking = (key: string): string[] => given.filter((name) => !stores[name].has(key));

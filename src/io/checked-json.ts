@@ -1,0 +1,22 @@
+/** The kit's own JSON in the cache, with a checksum. Whoever reads it can make it again. */
+import { existsSync, readFileSync } from 'node:fs';
+import { writeAtomically } from './atomic';
+import { fingerprint } from './fingerprint';
+
+export function writeChecked(path: string, value: unknown): Promise<void> {
+  return writeAtomically(path, `${JSON.stringify({ checksum: fingerprint(value), value })}\n`);
+}
+
+/** What `writeChecked` wrote. It is `undefined` for a missing file, and for any other, of which `onDamage` is told. */
+export function readChecked<Value>(path: string, onDamage?: (message: string) => void): Value | undefined {
+  if (!existsSync(path)) return undefined;
+  const text = readFileSync(path, 'utf8');
+  try {
+    const { checksum, value } = JSON.parse(text) as { checksum: string; value: Value };
+    if (checksum === fingerprint(value)) return value;
+  } catch {
+    // Text that is not JSON, or has no value, fails its checksum like any other damage.
+  }
+  onDamage?.(`${path} does not match its checksum, and is made again.`);
+  return undefined;
+}
