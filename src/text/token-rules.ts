@@ -1,4 +1,5 @@
 /** The kinds of Penn Treebank token, each checked against what Stanford's tokenizer 3.4.1 prints. */
+import { MARKS, SIGNS, UNKNOWN } from './characters';
 
 interface Rule {
   /** Group 1 is the token. What the pattern matches after it is context, which is read again. */
@@ -26,12 +27,11 @@ export const CONTRACTED_WORDS = new Map(
   ]),
 );
 
-// Java reads UTF-16 units, so it knows no letter or symbol above U+FFFF: that is why most emoji vanish.
-const ALPHA = raw`[^\P{L}\u{10000}-\u{10ffff}]`;
-const DIGIT = raw`[^\P{Nd}\u{10000}-\u{10ffff}]`;
+/** The two Mongolian signs were letters when the reference was written. */
+const ALPHA = raw`(?:[^\P{L}${UNKNOWN}]|[\u1885\u1886])`;
+const DIGIT = raw`[^\P{Nd}${UNKNOWN}]`;
 const ALPHANUMERIC = `(?:${ALPHA}|${DIGIT})`;
-const MARK = raw`[\u00ad\u02c2-\u02c5\u02d2-\u02df\u02e5-\u02eb\u02ed\u02ef-\u036f\u0483-\u0487\u0591-\u05bd\u064b-\u065e\u0900-\u0903\u093c\u093e-\u094e\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]`;
-const LETTER = `(?:${ALPHA}|${MARK}|&[aeiouAEIOU](?:acute|grave|uml);)`;
+const LETTER = `(?:${ALPHA}|[${MARKS}]|&[aeiouAEIOU](?:acute|grave|uml);)`;
 const SPACE = raw`[ \t\n\u00a0\u2000-\u200a\u3000]`;
 const APOSTROPHE = raw`(?:['’\u0092]|&apos;)`;
 const ANY_APOSTROPHE = `(?:${APOSTROPHE}|[\`‘‛\u0091])`;
@@ -130,7 +130,7 @@ const WEB_RULES = [
 
 const NUMBER_RULES = [
   rule(raw`\d{1,2}[-/]\d{1,2}[-/]\d{2,4}`),
-  rule(`[-+]?(?:${DIGIT}*(?:[.:,]${DIGIT}+)+|${DIGIT}+)`),
+  rule(raw`[-+]?(?:${DIGIT}*(?:[.:,\u00ad\u066b\u066c]${DIGIT}+)+|${DIGIT}+)`, { rewrite: withoutSoftHyphens }),
   rule('[⁺⁻₊₋]?(?:[⁰¹²³⁴-⁹]+|[₀-₉]+)'),
   rule(raw`(?:\d{1,4}[- \u00a0])?\d{1,4}(?:\\?/|⁄)\d{1,4}`, { rewrite: asOneToken }),
   rule(raw`(?:\(\d{2,3}\)[ \u00a0]?|\+{0,2}(?:\d{2,4}[- \u00a0])?\d{2,4}[- \u00a0])\d{3,4}[- \u00a0]?\d{3,5}`, {
@@ -166,7 +166,7 @@ const SYMBOL_RULES = [
   rule(CLITIC.replace("'", ''), { rewrite: withPlainQuotes }),
   rule(raw`[?!]+|\*+|#+|@+|_+|<<|>>|&#\d+;`),
   rule(
-    raw`${anyOf('&amp; &lt; &gt;')}|[!-/:-@[-\x60{-~\u0080¡-©¬®-´¶-¿×÷†-‣‰-‸※‾-⁂⁄₠₤€฿℀-⅏⅓-⅞←-\u2bff、。〒・！-／：-＠［-｀｛-･￠￡￥￦،؛؟।॥]`,
+    raw`${anyOf('&amp; &lt; &gt;')}|[!-/:-@[-\x60{-~\u0080¡-©¬®-´¶-¿×÷†-‣‰-‸※‾-⁂⁄₠₤€฿℀-⅏⅓-⅞←-\u2bff、。〒・！-／：-＠［-｀｛-･￠￡￥￦${SIGNS}]`,
     { rewrite: respell },
   ),
 ];

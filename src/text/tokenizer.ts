@@ -1,4 +1,5 @@
 import { checkArgument, is } from '../io/arguments';
+import { MARKS, UNKNOWN } from './characters';
 import { CONTRACTED_WORDS, RULES } from './token-rules';
 
 /** What pycocoevalcap drops. It means to drop brackets too, but looks for them in capitals after lower-casing. */
@@ -28,6 +29,17 @@ export function tokenize(text: string): string[] {
     }
   }
   return tokens;
+}
+
+let dropped: RegExp | undefined;
+
+/** The first word of the text from which `tokenize` drops a letter, a mark or a joiner, if there is one. */
+export function brokenWord(text: string): string | undefined {
+  dropped ??= new RegExp(
+    String.raw`(?=\p{L})[${UNKNOWN}]|\p{L}\p{M}*(?:[^\P{M}${MARKS}\u1885\u1886\ufe00-\ufe0f]|[\u200c\u200d]\p{L})`,
+    'u',
+  );
+  return dropped.test(text) ? text.split(/\s+/).find((word) => dropped!.test(word)) : undefined;
 }
 
 function endOfLetters(line: string, start: number): number {
