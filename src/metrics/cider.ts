@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import { type Item, meanOf, type Metric } from './metric';
 import { countNgrams, LONGEST_NGRAM, type NgramCounts, startsOf } from './ngrams';
 
-const SIGMA = 6;
+/** The width of the length penalty, in words. */
+export const SIGMA = 6;
 
 /** For each image of a corpus, its tokenized references. */
 export type Documents = readonly (readonly string[][])[];

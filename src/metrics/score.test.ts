@@ -151,3 +151,54 @@ describe('for any corpus', () => {
       expect(scores).toMatchObject({ CIDEr_beyond: 0, Guide_verbatim: 1, Guide_paraphrased: 0, Guide_only: 1 });
     }));
 });
+
+describe("a metric of the user's own", () => {
+  const letters = { name: 'Letters', score: ({ caption }) => caption.length };
+  const system = (captions: string[]) => captions.map((caption, id) => ({ id, caption, references: ['a dog'] }));
+
+  it('reads raw text, and its score is the mean, with an interval', async () => {
+    const { scores, intervals, perExample } = await scoreCaptions(system(['A dog.', 'Two cats!!']), {
+      metrics: [letters, 'rouge'],
+    });
+    expect(scores).toEqual({ ROUGE_L: 0.5, Letters: 8 });
+    expect(intervals.Letters).toEqual([6, 10]);
+    expect(perExample[1].Letters).toBe(10);
+  });
+
+  it('is tested like the others, from statistics that were stored as JSON', async () => {
+    const stored = async (caption: string) =>
+      JSON.parse(JSON.stringify(await captionStatistics(system(Array(20).fill(caption)), { metrics: [letters] })));
+    const { differences, pValues } = await compareStatistics(await stored('a dog'), await stored('dog'));
+    expect(differences).toEqual({ Letters: 2 });
+    expect(pValues.Letters).toBeLessThan(0.01);
+  });
+
+  it.each([
+    [[{ ...letters, name: 'rouge' }], '"rouge" is taken'],
+    [['rouge', { ...letters, name: 'ROUGE_L' }], '"ROUGE_L" is taken'],
+    [[letters, letters], '"Letters" is taken'],
+    [[{ ...letters, score: () => NaN }], 'the score "Letters" of caption 0 must be a finite number, not NaN'],
+    [[{ name: 'Letters' }], 'metrics[0].score must be a function'],
+  ])('is refused as %j', async (metrics, message) => {
+    await expect(scoreCaptions(system(['a dog']), { metrics })).rejects.toThrow(message);
+  });
+});
+
+it.each([
+  [CAPTIONS, { metric: ['cider'] }, 'scoreCaptions: there is no option "metric". Did you mean "metrics"?'],
+  [CAPTIONS, { metrics: 'cider' }, 'metrics must be a list, not "cider"'],
+  [CAPTIONS, { documents: ['a dog', 'a cat'] }, 'documents[0] must be a list'],
+  [[{ id: 1, caption: 'a dog', references: 'a dog' }], {}, 'captions[0].references must be a list'],
+  [[{ id: 1, caption: ['a', 'dog'], references: ['a dog'] }], {}, 'captions[0].caption must be a string'],
+])("a JavaScript caller's mistake is refused (%#)", async (captions, options, message) => {
+  await expect(scoreCaptions(captions, options)).rejects.toThrow(message);
+});
+
+it('METEOR scores a caption of 1,000 words, and refuses one past its limit', async () => {
+  const scored = (words: number) => {
+    const caption = Array.from({ length: words }, (_, at) => ['a', 'dog', 'on', 'grass'][at % 4]).join(' ');
+    return scoreCaptions([{ id: 7, caption, references: [caption] }], { metrics: ['meteor'] });
+  };
+  expect((await scored(1000)).scores.METEOR).toBe(1);
+  await expect(scored(2001)).rejects.toThrow('The caption of 7 has 2001 words, and METEOR takes at most 2000.');
+});

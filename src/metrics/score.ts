@@ -14,6 +14,7 @@ import {
   type Resampling,
   subtract,
 } from './resampling';
+import { warnings } from './warnings';
 
 export type { MetricName, ScoredCaption };
 
@@ -109,7 +110,8 @@ async function statisticsFor(
   if (options.documents && options.documents.length < 2) {
     throw new UserError("CIDEr's document frequencies need a corpus of two images or more.");
   }
-  for (const warning of warnings(items, names, options)) options.onWarning?.(warning);
+  if (options.onWarning)
+    for (const warning of warnings(captions, items, names, options.documents !== undefined)) options.onWarning(warning);
   if (names.includes('match')) await addCosines(items, captions, options);
   const documents = options.documents?.map((references) => references.map(tokenize));
   const signatures = describeCorpus(items);
@@ -217,21 +219,6 @@ async function addCosines(items: Item[], captions: readonly ScoredCaption[], opt
     worded.map((position) => ({ photo: captions[position].photo!, caption: captions[position].caption })),
   );
   worded.forEach((position, index) => (items[position].cosine = cosines[index]));
-}
-
-function* warnings(items: Item[], names: MetricName[], { documents }: ScoreOptions): Generator<string> {
-  const empty = items.filter(({ caption }) => caption.length === 0).map(({ id }) => id);
-  if (empty.length > 0) yield `Empty captions score 0 and stay in the corpus: ${listIds(empty)}.`;
-  const blank = items.filter(({ references }) => references.some((words) => words.length === 0)).map(({ id }) => id);
-  if (blank.length > 0) yield `An empty reference counts as one that nothing matches: ${listIds(blank)}.`;
-  const weighsNgrams = names.some((name) => name.startsWith('cider'));
-  if (weighsNgrams && !documents && items.every(({ references }) => `${references}` === `${items[0].references}`)) {
-    yield (
-      'CIDEr is 0 for a single image: it weighs each n-gram by how rare it is among the images scored, and with ' +
-      'one image none is rare. Score more images together, or take the document frequencies from another corpus ' +
-      '(--frequencies FILE, or the option `documents`).'
-    );
-  }
 }
 
 function describeCorpus(items: Item[]): string[] {

@@ -152,5 +152,10 @@ function describe({ scores, intervals, signature, pValues, against }: Result): s
     span(intervals[name]),
     ...compared(name),
   ]);
-  return `${columns([header, ...rows])}\n\nsignature: ${signature}`;
+  const scale = "scale: pycocoevalcap's, 0 to 1 (CIDEr 0 to 10). Papers usually print these scores times 100";
+  const asInPapers = ['Bleu_4', 'CIDEr']
+    .filter((name) => name in scores)
+    .map((name) => `${name} ${(100 * scores[name]).toFixed(1)}`);
+  const examples = asInPapers.length > 0 ? `: ${asInPapers.join(', ')}` : '';
+  return `${columns([header, ...rows])}\n\n${scale}${examples}.\nsignature: ${signature}`;
 }

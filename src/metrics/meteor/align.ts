@@ -13,8 +13,14 @@ export interface Alignment {
   chunks: number;
 }
 
+/** The matches of a path, the last first. Paths share what they have in common. */
+interface Taken {
+  match: Match;
+  earlier?: Taken;
+}
+
 interface Path {
-  matches: Match[];
+  taken?: Taken;
   coverage: number;
   /** The chunks that have ended. */
   chunks: number;
@@ -27,69 +33,89 @@ function lengthOf({ start, end }: Span): number {
   return end - start;
 }
 
-function intersect(first: Span, second: Span): boolean {
-  return first.start < second.end && second.start < first.end;
-}
-
 /** The program counts an inexact match's words by half, rounded down. So a lone one is kept only if it adds no chunk. */
 function coverageOf({ stage, caption, reference }: Match): number {
   const weight = stage === 'exact' ? 1 : 0.5;
   return Math.floor(weight * lengthOf(caption)) + Math.floor(weight * lengthOf(reference));
 }
 
-/** A match that competes with no other for any word is always kept. */
-function isUncontested(match: Match, all: Match[]): boolean {
-  const competes = (other: Match): boolean =>
-    intersect(match.caption, other.caption) || intersect(match.reference, other.reference);
-  return all.every((other) => other === match || !competes(other));
+/** For each word of one side, how many matches hold it. */
+function claimsOn(side: 'caption' | 'reference', matches: Match[], length: number): number[] {
+  const claims = new Array<number>(length).fill(0);
+  for (const match of matches) for (let word = match[side].start; word < match[side].end; word++) claims[word]++;
+  return claims;
 }
 
-function withMatch(path: Path, match: Match, distance: number): Path {
-  const endsChunk = path.open !== undefined && path.open.caption.end !== match.caption.start;
-  return {
-    matches: [...path.matches, match],
-    coverage: path.coverage + coverageOf(match),
-    chunks: path.chunks + Number(endsChunk),
-    distance,
-    open: match,
-  };
+function holds(values: number[], { start, end }: Span, test: (value: number) => boolean): boolean {
+  for (let word = start; word < end; word++) if (!test(values[word])) return false;
+  return true;
 }
 
-function withChunkEnded({ matches, coverage, chunks, open }: Path, distance: number): Path {
-  return { matches, coverage, chunks: chunks + Number(open !== undefined), distance, open: undefined };
+function isBetter(coverage: number, chunks: number, distance: number, than: Path): boolean {
+  return (than.coverage - coverage || chunks - than.chunks || distance - than.distance) < 0;
 }
 
-/** The ways on from one word of the reference. The program charges each with the distances of those tried before it. */
-function branches(path: Path, options: Match[], mayPass: boolean): Path[] {
-  const paths: Path[] = [];
-  let distance = path.distance;
-  for (const match of options) {
-    if (path.matches.some((taken) => intersect(taken.caption, match.caption))) continue;
-    paths.push(withMatch(path, match, distance));
-    distance += Math.abs(match.caption.start - match.reference.start);
+/** Keeps the best paths, in order; of equals, the earlier. One that would not be among them is never made. */
+function offer(beam: Path[], from: Path, match: Match | undefined, distance: number): void {
+  const coverage = from.coverage + (match ? coverageOf(match) : 0);
+  const chunks = from.chunks + Number(from.open !== undefined && from.open.caption.end !== match?.caption.start);
+  if (beam.length === beamSize && !isBetter(coverage, chunks, distance, beam[beamSize - 1])) return;
+  insert(beam, { taken: match ? { match, earlier: from.taken } : from.taken, coverage, chunks, distance, open: match });
+}
+
+function insert(beam: Path[], path: Path): void {
+  let place = beam.length;
+  for (; place > 0 && isBetter(path.coverage, path.chunks, path.distance, beam[place - 1]); place--) {
+    if (place < beamSize) beam[place] = beam[place - 1];
   }
-  if (mayPass) paths.push(withChunkEnded(path, distance));
-  return paths;
-}
-
-function bestFirst(first: Path, second: Path): number {
-  return second.coverage - first.coverage || first.chunks - second.chunks || first.distance - second.distance;
+  if (place < beamSize) beam[place] = path;
 }
 
 /** Chooses among `matches`, so that each word is in at most one. */
-export function align(matches: Match[], referenceLength: number): Alignment {
-  let beam: Path[] = [{ matches: [], coverage: 0, chunks: 0, distance: 0, open: undefined }];
-  for (let position = 0; position < referenceLength; position++) {
-    const options = matches.filter((match) => match.reference.start === position);
-    const mayPass = options.length !== 1 || !isUncontested(options[0], matches);
-    const paths: Path[] = [];
-    for (const path of beam.sort(bestFirst).slice(0, beamSize)) {
-      if (path.open && path.open.reference.end > position) paths.push(path);
-      else paths.push(...branches(path, options, mayPass));
+export function align(matches: Match[], captionLength: number, referenceLength: number): Alignment {
+  const startingAt = Array.from({ length: referenceLength }, (): Match[] => []);
+  for (const match of matches) startingAt[match.reference.start].push(match);
+  const [onCaption, onReference] = [
+    claimsOn('caption', matches, captionLength),
+    claimsOn('reference', matches, referenceLength),
+  ];
+  const isOne = (claims: number): boolean => claims === 1;
+  // A word of the caption is taken if it bears the number of the path in hand.
+  const takenBy = new Array<number>(captionLength).fill(0);
+  let inHand = 0;
+  const isFree = (path: number): boolean => path !== inHand;
+
+  let beam: Path[] = [{ taken: undefined, coverage: 0, chunks: 0, distance: 0, open: undefined }];
+  startingAt.forEach((options, position) => {
+    // A match that competes with no other for any word is always kept.
+    const isForced =
+      options.length === 1 &&
+      holds(onCaption, options[0].caption, isOne) &&
+      holds(onReference, options[0].reference, isOne);
+    const next: Path[] = [];
+    for (const path of beam) {
+      if (path.open && path.open.reference.end > position) {
+        insert(next, path);
+        continue;
+      }
+      inHand++;
+      for (let link = options.length > 0 ? path.taken : undefined; link; link = link.earlier) {
+        for (let word = link.match.caption.start; word < link.match.caption.end; word++) takenBy[word] = inHand;
+      }
+      // The program charges each way on with the distances of those tried before it.
+      let distance = path.distance;
+      for (const match of options) {
+        if (!holds(takenBy, match.caption, isFree)) continue;
+        offer(next, path, match, distance);
+        distance += Math.abs(match.caption.start - match.reference.start);
+      }
+      if (!isForced) offer(next, path, undefined, distance);
     }
-    beam = paths;
-  }
-  const finished = beam.sort(bestFirst).slice(0, beamSize);
-  const [best] = finished.map((path) => withChunkEnded(path, path.distance)).sort(bestFirst);
-  return { matches: best.matches, chunks: best.chunks };
+    beam = next;
+  });
+  const finished: Path[] = [];
+  for (const path of beam) offer(finished, path, undefined, path.distance);
+  const chosen: Match[] = [];
+  for (let link = finished[0].taken; link; link = link.earlier) chosen.push(link.match);
+  return { matches: chosen.reverse(), chunks: finished[0].chunks };
 }

@@ -1,4 +1,5 @@
 /** METEOR 1.5 (Denkowski and Lavie 2014), with its English parameters. */
+import { UserError } from '../../io/errors';
 import type { Metric } from '../metric';
 import { align } from './align';
 import { functionWords } from './function-words';
@@ -13,6 +14,8 @@ const [beta, gamma] = [0.2, 0.6];
 /** The weight of content words against function words. */
 const delta = 0.75;
 const stageWeights = { exact: 1, stem: 0.6, synonym: 0.8, paraphrase: 0.6 };
+/** Any word may match any other, so time and memory grow with the product of the two lengths. */
+const mostWords = 2000;
 
 /**
  * The columns of a row, in the order that the METEOR program prints them. Each but `chunks` is a pair, for the caption
@@ -23,7 +26,7 @@ const columnCount = 23;
 
 function pairStatistics(caption: Word[], reference: Word[], paraphrases: Paraphrases): number[] {
   const row = new Array<number>(columnCount).fill(0);
-  const { matches, chunks } = align(findMatches(caption, reference, paraphrases), reference.length);
+  const { matches, chunks } = align(findMatches(caption, reference, paraphrases), caption.length, reference.length);
   [caption, reference].forEach((words, side) => {
     const isFunctionWord = words.map((word) => functionWords.has(word.text));
     row[column.words + side] = words.length;
@@ -69,6 +72,14 @@ export async function meteor(options: { paraphrases?: string } = {}): Promise<Me
       const examples = items.map(({ caption, references }) =>
         [caption, ...references].map((tokens) => normalize(tokens.join(' '))),
       );
+      examples.forEach((sentences, at) => {
+        const long = sentences.findIndex(({ length }) => length > mostWords);
+        if (long < 0) return;
+        throw new UserError(
+          `${long === 0 ? 'The caption' : 'A reference'} of ${items[at].id} has ${sentences[long].length} words, and ` +
+            `METEOR takes at most ${mostWords}. Shorten it, or leave meteor out of the metrics.`,
+        );
+      });
       const paraphrases: Paraphrases = table?.within(examples.flat()) ?? new Map();
       const vocabulary = new Map([...new Set(examples.flat(2))].map((text) => [text, wordOf(text)]));
       return examples.map((sentences) => {

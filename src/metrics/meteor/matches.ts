@@ -27,23 +27,27 @@ export function wordOf(text: string): Word {
   return { text, stem: stem(text), synsets: meteorSynsets(text) };
 }
 
-const wordMatchers: [Match['stage'], (first: Word, second: Word) => boolean][] = [
-  ['exact', (first, second) => first.text === second.text],
-  ['stem', (first, second) => first.text !== second.text && first.stem === second.stem],
-  ['synonym', (first, second) => first.text !== second.text && overlap(first.synsets, second.synsets)],
-];
-
+/** The matches of single words. A pair may match both by stem and as synonyms. */
 function wordMatches(caption: Word[], reference: Word[]): Match[] {
-  const matches: Match[] = [];
-  for (const [stage, areMatched] of wordMatchers) {
-    reference.forEach((referenceWord, j) =>
-      caption.forEach((captionWord, i) => {
-        if (!areMatched(captionWord, referenceWord)) return;
-        matches.push({ stage, caption: { start: i, end: i + 1 }, reference: { start: j, end: j + 1 } });
-      }),
-    );
+  const [exact, byStem, bySynonym]: Match[][] = [[], [], []];
+  const spans = (caption.length > reference.length ? caption : reference).map((_, start) => ({
+    start,
+    end: start + 1,
+  }));
+  for (let j = 0; j < reference.length; j++) {
+    for (let i = 0; i < caption.length; i++) {
+      const first = caption[i];
+      const second = reference[j];
+      if (first.text === second.text) {
+        exact.push({ stage: 'exact', caption: spans[i], reference: spans[j] });
+        continue;
+      }
+      if (first.stem === second.stem) byStem.push({ stage: 'stem', caption: spans[i], reference: spans[j] });
+      if (overlap(first.synsets, second.synsets))
+        bySynonym.push({ stage: 'synonym', caption: spans[i], reference: spans[j] });
+    }
   }
-  return matches;
+  return exact.concat(byStem, bySynonym);
 }
 
 /** Each phrase of `source`, paired with each place where `target` paraphrases it. */

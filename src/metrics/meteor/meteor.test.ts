@@ -100,7 +100,7 @@ describe('METEOR without paraphrases', async () => {
   it('aligns each word at most once, and counts the chunks', () => {
     const property = fc.property(sentence, sentence, (...texts) => {
       const [caption, reference] = texts.map((text) => normalize(text).map(wordOf));
-      const { matches, chunks } = align(findMatches(caption, reference, new Map()), reference.length);
+      const { matches, chunks } = align(findMatches(caption, reference, new Map()), caption.length, reference.length);
       const sides = ['caption', 'reference'] as const;
       for (const side of sides) expect(new Set(matches.map((match) => match[side].start)).size).toBe(matches.length);
       const opening = matches.filter((match, at) =>
