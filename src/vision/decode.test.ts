@@ -110,3 +110,68 @@ test('what is no whole photo is refused', async () => {
     expect(error.message).toMatch(/^not a readable photo \(.+\)/);
   }
 });
+
+/** An uncompressed TIFF of the four quarters, at 32 × 32, with samples of any type. */
+function tiff(Samples, colours) {
+  const bands = colours[0].length;
+  const quarterOf = (pixel) => 2 * Number(pixel >= 512) + Number(pixel % 32 >= 16);
+  const samples = Samples.from(
+    { length: 1024 * bands },
+    (_, at) => colours[quarterOf(Math.floor(at / bands))][at % bands],
+  );
+  const format = { U: 1, I: 2, F: 3 }[Samples.name[0]];
+  const [bits, photometric] = [8 * Samples.BYTES_PER_ELEMENT, bands < 3 ? 1 : 2];
+  const tags = {
+    256: 32,
+    257: 32,
+    258: bits,
+    262: photometric,
+    273: 128,
+    277: bands,
+    279: samples.byteLength,
+    339: format,
+  };
+  const entries = Object.entries(tags).flatMap(([tag, value]) => [Number(tag), 4, 1, 0, value, 0]);
+  const header = Buffer.from(Uint16Array.of(0x4949, 42, 8, 0, entries.length / 6, ...entries).buffer);
+  return Buffer.concat([Buffer.concat([header], 128), Buffer.from(samples.buffer)]);
+}
+
+test.each([
+  [Float32Array, 0, 1],
+  [Float32Array, -1, 1],
+  [Float32Array, 0, 255],
+  [Float32Array, 0, 65535],
+  [Int8Array, 0, 127],
+  [Int16Array, 0, 32767],
+  [Int32Array, 0, 65535],
+  [Uint32Array, 0, 2 ** 32 - 1],
+])('a TIFF of %O from %d to %d is read as grey, as colour and with transparency', async (Samples, black, white) => {
+  const saved = (colours) =>
+    tiff(
+      Samples,
+      colours.map((colour) => colour.map((value) => black + ((white - black) * value) / 255)),
+    );
+  await expectQuarters(saved([[0], [80], [160], [240]]), [0, 80, 160, 240].map(grey));
+  await expectQuarters(saved(QUARTERS));
+  await expectQuarters(saved([0, 85, 170, 255].map((alpha) => [0, 0, 0, alpha])), [255, 170, 85, 0].map(grey));
+});
+
+test('of more than four bands, the first three are the colours', async () => {
+  await expectQuarters(
+    tiff(
+      Uint8Array,
+      QUARTERS.map((colour) => [...colour, 9, 9]),
+    ),
+  );
+});
+
+test.each([
+  ['HEIC', Buffer.from('\0\0\0\x18ftypheic\0\0\0\0mif1heic')],
+  ['BMP', Buffer.from('BM:\0\0\0\0\0\0\0\x36\0\0\0')],
+  ['JPEG 2000', Buffer.from('\0\0\0\fjP  \r\n')],
+  ['TIFF with this kind of pixel', tiff(Float64Array, [[0], [0.25], [0.5], [1]])],
+])('%s is named, with what to do', async (format, bytes) => {
+  await expect(decodePhoto(bytes, { width: 8, height: 8 })).rejects.toThrow(
+    `its format (${format}) cannot be opened. Convert it to JPEG or PNG.`,
+  );
+});
