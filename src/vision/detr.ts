@@ -12,7 +12,7 @@ export const DETR_WEIGHTS: WeightsFile = {
   model: 'facebook/detr-resnet-50',
   revision: '1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b',
   file: 'model.safetensors',
-  tensors: 530,
+  crc32: 3713113068,
   sha256: '830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81',
 };
 

@@ -1,7 +1,7 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterEach, beforeEach, expect, test } from 'vitest';
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { decodePhoto } from './decode';
 import { extractFeatures, openPhotoReader, readFeatures } from './extraction';
 import { pattern, png } from './pattern.fixture';
@@ -90,4 +90,16 @@ test('an unknown feature is refused with the known ones', async () => {
 test('one photo gets its features without a store', async () => {
   const reader = await openPhotoReader(['doubled']);
   expect([...(await reader.features(await png(pattern(6, 2)), ['doubled'])).doubled]).toEqual([12]);
+});
+
+test('the photos of a damaged shard are extracted again, with a note', async () => {
+  const { folder } = (await extract(['width'])).stores.width;
+  const shard = join(folder, readdirSync(folder)[0]);
+  writeFileSync(shard, Buffer.concat([readFileSync(shard).subarray(0, -2), Buffer.alloc(2)]));
+  const notes = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+  onTestFinished(() => notes.mockRestore());
+  const again = await extract(['width']);
+  expect(notes).toHaveBeenCalledExactlyOnceWith(expect.stringContaining(`${shard} is damaged: row 20`));
+  expect(again.computed).toBe(WIDTHS.length);
+  expect(valuesOf(again, 'width')).toEqual(WIDTHS);
 });

@@ -1,7 +1,7 @@
 /** The labels that the SigLIP labeller chooses from, each with the embedding of its text. */
 import { existsSync } from 'node:fs';
 import type { Label } from '../corpus/types';
-import { UserError } from '../io/errors';
+import { DamagedFile, UserError } from '../io/errors';
 import { fingerprint } from '../io/fingerprint';
 import { toFloat16 } from '../io/float16';
 import { readLines } from '../io/lines';
@@ -74,6 +74,12 @@ export async function readLabelList(path: string, encoding?: string): Promise<Li
 /** Embeds a user's list on first use, and keeps it in the cache. */
 export async function embedLabels(labels: ListedLabel[], onProgress?: OnProgress): Promise<EmbeddedLabel[]> {
   const path = cachePath('labels', `${fingerprint([FORMAT, SIGLIP, PROMPT, labels])}.safetensors`);
-  if (!existsSync(path)) await writeEmbeddedLabels(path, labels, onProgress);
+  try {
+    if (existsSync(path)) return readEmbeddedLabels(path);
+  } catch (error) {
+    if (!(error instanceof DamagedFile)) throw error;
+    process.stderr.write(`${path} is damaged: ${error.fault}. The labels are embedded again.\n`);
+  }
+  await writeEmbeddedLabels(path, labels, onProgress);
   return readEmbeddedLabels(path);
 }

@@ -1,15 +1,20 @@
 /** The weights of a PyTorch model, and its layers by the names that they have there. */
+import { crc32 } from 'node:zlib';
 import * as tf from '@tensorflow/tfjs';
-import { UserError } from '../io/errors';
-import { hubFile, type HubFile } from '../io/hub';
+import { DamagedFile } from '../io/errors';
+import type { HubFile } from '../io/hub';
+import { readPinned } from '../io/pinned';
 import { openSafetensors, readTensor } from '../io/safetensors';
 import { attention } from '../tensor/attention';
 import { ready } from '../tensor/backend';
 import { dense, layerNorm } from '../tensor/ops';
 
 export interface WeightsFile extends HubFile {
-  /** How many it holds under its prefix. A copy that the user supplies has no checksum, and this tells it from others. */
-  tensors: number;
+  /**
+   * Of the names, shapes and values under its prefix, so that it holds for the whole file and for our cut of it alike.
+   * It is taken as the tensors load, which spares a second pass over the file.
+   */
+  crc32: number;
 }
 
 export type Weights = Record<string, tf.Tensor>;
@@ -18,26 +23,29 @@ export type Weights = Record<string, tf.Tensor>;
  * The file's tensors under its `prefix`, named without it. A filter, [out, in, y, x], becomes [out, y, x, in]: a
  * matrix over a patch's values in the order that they lie in.
  */
-export async function loadWeights(source: WeightsFile): Promise<Weights> {
-  const file = openSafetensors(await hubFile(source));
+export function loadWeights(source: WeightsFile): Promise<Weights> {
   const { prefix = '' } = source;
-  const names = [...file.entries.keys()].filter(
-    (name) => name.startsWith(prefix) && !name.endsWith('_batches_tracked'),
-  );
-  if (names.length !== source.tensors)
-    throw new UserError(
-      `${file.path} is not the ${source.file} of the model ${source.model}. Put that file in its place.`,
+  return readPinned(source, async (path) => {
+    const file = openSafetensors(path);
+    const names = [...file.entries.keys()].filter(
+      (name) => name.startsWith(prefix) && !name.endsWith('_batches_tracked'),
     );
-  await ready();
-  const weights: Weights = {};
-  for (const name of names) {
-    const { values, shape } = readTensor(file, name);
-    weights[name.slice(prefix.length)] = tf.tidy(() => {
-      const tensor = tf.tensor(values, [...shape]);
-      return shape.length === 4 ? tf.transpose(tensor, [0, 2, 3, 1]) : tensor;
+    await ready();
+    return tf.tidy(() => {
+      const weights: Weights = {};
+      let checksum = 0;
+      for (const name of names.sort()) {
+        const { values, shape } = readTensor(file, name);
+        checksum = crc32(values, crc32(`${name} ${shape}`, checksum));
+        const tensor = tf.tensor(values, [...shape]);
+        weights[name.slice(prefix.length)] = shape.length === 4 ? tf.transpose(tensor, [0, 2, 3, 1]) : tensor;
+        if (shape.length === 4) tensor.dispose();
+      }
+      if (checksum !== source.crc32)
+        throw new DamagedFile(path, `the checksum of its tensors is ${checksum}, not ${source.crc32}`);
+      return weights;
     });
-  }
-  return weights;
+  });
 }
 
 export interface Layers {

@@ -15,7 +15,7 @@ export const SIGLIP_IMAGE_WEIGHTS: WeightsFile = {
   ...SIGLIP,
   file: 'model.safetensors',
   prefix: 'vision_model.',
-  tensors: 208,
+  crc32: 3168794179,
   sha256: 'c39419cdde45b148efccc169f86e392127d46c4200d462f619d547771eb96b73',
 };
 

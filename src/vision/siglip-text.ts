@@ -1,8 +1,8 @@
 /** SigLIP's text half: a text → an embedding in the same space as a photo's. */
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import * as tf from '@tensorflow/tfjs';
-import { hubFile, type HubFile } from '../io/hub';
-import { readJson } from '../io/json';
+import type { HubFile } from '../io/hub';
+import { readPinnedJson } from '../io/pinned';
 import { tidyValues } from '../tensor/tidy';
 import { layersOf, loadWeights, type Weights, type WeightsFile } from './pretrained';
 import { encode, SIGLIP, SIGLIP_SHAPE } from './siglip';
@@ -11,7 +11,7 @@ export const SIGLIP_TEXT_WEIGHTS: WeightsFile = {
   ...SIGLIP,
   file: 'model.safetensors',
   prefix: 'text_model.',
-  tensors: 198,
+  crc32: 3249652766,
   sha256: '9acb307b04715595d6882ff2b964de10211d0c5bbb41841d8d36d827bf13a72f',
 };
 
@@ -33,7 +33,7 @@ export type OnProgress = (done: number, total: number) => void;
 export async function openTokenizer(): Promise<(text: string) => number[]> {
   const { Tokenizer } = await import('@huggingface/tokenizers');
   const tokenizer: { encode(text: string): { ids: number[]; tokens: string[] } } = new Tokenizer(
-    await readJson(await hubFile(SIGLIP_TOKENIZER)),
+    await readPinnedJson(SIGLIP_TOKENIZER),
     {},
   );
   return (text) => {
