@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { expect, test } from 'vitest';
 import { packagePath } from '../io/paths';
 import { ready } from './backend';
-import { builtBindingPath } from './native-build';
+import { builtBindingPath } from './native/build';
 
 const PRODUCTS = `
   const tf = require('@tensorflow/tfjs');

@@ -1,10 +1,11 @@
 /** Chooses where tensors are computed: native TensorFlow if it can be had, else WebAssembly. */
-import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import * as tf from '@tensorflow/tfjs';
 import { messageOf, UserError } from '../io/errors';
-import { buildBinding, builtBindingPath, type Device } from './native-build';
+import { builtBinding, type Device } from './native/build';
+import { chooseCard, fetchCuda, seesGpu, systemToolkit, useToolkit } from './native/cuda';
+import { findPackage, installersBinding, loadPackage } from './native/package';
 import { useCheapReshape } from './reshape';
 
 export interface Backend {
@@ -14,39 +15,49 @@ export interface Backend {
   detail: string;
 }
 
-const NATIVE_PACKAGE = '@tensorflow/tfjs-node-gpu';
 const load = createRequire(__filename);
 
-/** On Linux, and in WSL. */
-const NVIDIA_DRIVER_FILES = ['/proc/driver/nvidia/version', '/usr/lib/wsl/lib/libcuda.so.1'];
+async function gpuBinding(folder: string): Promise<string> {
+  chooseCard();
+  const own = setting('GUIDED_CAPTIONING_CUDA', ['wheels', 'system']) === 'system' ? systemToolkit() : undefined;
+  const binding = await builtBinding(folder, 'gpu');
+  useToolkit(own ?? (await fetchCuda(dirname(binding))));
+  return binding;
+}
 
-function nativeManifest(): string {
+/** The best binding to be had: ours for the GPU, ours for the CPU, or the older one of the package's installer. */
+async function bestBinding(folder: string, asked?: Device): Promise<string> {
+  if (asked === 'gpu') return gpuBinding(folder);
+  if (!asked && seesGpu())
+    try {
+      return await gpuBinding(folder);
+    } catch (error) {
+      process.stderr.write(`The GPU cannot be used: ${reasonOf(error)}.\nGoing on with the CPU.\n`);
+    }
   try {
-    return load.resolve(`${NATIVE_PACKAGE}/package.json`);
-  } catch {
-    throw new Error(`${NATIVE_PACKAGE} is not installed ("guided-captioning doctor" says how to add it)`);
+    return await builtBinding(folder, 'cpu');
+  } catch (error) {
+    const older = installersBinding(folder);
+    if (!older) throw error;
+    process.stderr.write(`Using the package's own, older TensorFlow, since ${reasonOf(error)}.\n`);
+    return older;
   }
 }
 
-async function loadNative(asked?: Device): Promise<Backend> {
-  const manifest = nativeManifest();
-  const library = asked ?? (NVIDIA_DRIVER_FILES.some(existsSync) ? 'gpu' : 'cpu');
-  const locator = createRequire(manifest)('@mapbox/node-pre-gyp/lib/pre-binding') as { find(manifest: string): string };
-  const { find } = locator;
-  const binding = existsSync(find(manifest)) ? find(manifest) : builtBindingPath(library);
-  if (!existsSync(binding)) await buildBinding(dirname(manifest), library);
+const reasonOf = (error: unknown): string =>
+  messageOf(error)
+    .split('\nRequire stack')[0]
+    .replace(/\.?\s*$/, '');
 
+async function loadNative(asked?: Device): Promise<Backend> {
+  const folder = findPackage();
+  if (!folder) throw new Error('it is not installed (run "npx guided-captioning doctor --native", once)');
+  const binding = await bestBinding(folder, asked);
   if (asked === 'cpu') process.env.CUDA_VISIBLE_DEVICES = '-1';
-  process.env.TF_CPP_MIN_LOG_LEVEL ??= '2';
-  process.env.TF_ENABLE_ONEDNN_OPTS ??= '1';
-  // Node 23 removed these two, and the package calls them in every operation.
-  Object.assign(load('node:util'), { isNullOrUndefined: (value: unknown) => value == null, isArray: Array.isArray });
-  locator.find = () => binding;
-  try {
-    load(join(dirname(manifest), 'dist'));
-  } finally {
-    locator.find = find;
-  }
+  // When a GPU is asked for, TensorFlow's warnings name the library that it misses.
+  process.env.TF_CPP_MIN_LOG_LEVEL ??= asked === 'gpu' ? '1' : '2';
+  if (process.arch === 'x64') process.env.TF_ENABLE_ONEDNN_OPTS ??= '1';
+  loadPackage(folder, binding);
   await tf.setBackend('tensorflow');
   useCheapReshape();
   const backend = tf.backend() as unknown as { isUsingGpuDevice: boolean; binding: { TF_Version: string } };
@@ -73,7 +84,7 @@ async function nativeOrWasm(device?: Device): Promise<Backend> {
   try {
     return await loadNative(device);
   } catch (error) {
-    const reason = messageOf(error).split('\nRequire stack')[0];
+    const reason = reasonOf(error);
     if (asked || device === 'gpu')
       throw new UserError(`Native TensorFlow cannot be used: ${reason}. See environment.md.`);
     process.stderr.write(
@@ -88,7 +99,7 @@ async function choose(): Promise<Backend> {
   const backend = await nativeOrWasm(device);
   if (device === 'gpu' && backend.device !== 'gpu')
     throw new UserError(
-      `A GPU was asked for, but the ${backend.name} backend finds none. It needs an NVIDIA driver, CUDA 12 and cuDNN 9: see environment.md.`,
+      `A GPU was asked for, but the ${backend.name} backend finds none. It needs an NVIDIA card and its driver: see environment.md.`,
     );
   return backend;
 }

@@ -5,6 +5,7 @@ import { UserError } from '../../../src/io/errors';
 import { findHubFile } from '../../../src/io/hub';
 import { cachePath } from '../../../src/io/paths';
 import { ready } from '../../../src/tensor/backend';
+import { findPackage, installPackage, NATIVE_PACKAGE } from '../../../src/tensor/native/package';
 import { fixedStep, relativeErrors, type StepValues } from '../../../src/training/step-check';
 import { MODEL_FILES } from '../../../src/vision/model-files';
 import { columns, printResult } from '../output';
@@ -12,15 +13,15 @@ import { columns, printResult } from '../output';
 /** Recent GPUs multiply in TensorFloat-32, which keeps three decimal digits. */
 const TOLERANCE = { cpu: 1e-4, gpu: 1e-2 };
 
-const OPTIONAL = { '@tensorflow/tfjs-node-gpu': 'native TensorFlow', 'danfojs-node': 'notebooks', tslab: 'notebooks' };
+const FOR_NOTEBOOKS = ['danfojs-node', 'tslab'];
 const ROOT_KEYS = {
   overrides: { 'danfojs-node': { '@tensorflow/tfjs-node': 'npm:@tensorflow/tfjs@4.22.0', xlsx: '0.18.5' } },
-  allowScripts: { '@tensorflow/tfjs-node-gpu': false },
 };
 
 export function define(command: Command): void {
   command
     .description('report the backend and the device in use, the cache, and the models and packages on this machine')
+    .option('--native', 'install what native TensorFlow needs, in the cache; fails if it cannot be used')
     .option('--check', "hold one training step's loss and gradients against the plain formulas on the CPU")
     .option('--gpu', 'the same check, on the GPU; fails if there is none')
     .action(run);
@@ -44,16 +45,22 @@ function stepOnWasm(): StepValues {
 }
 
 function adviceFor(missing: string[]): string {
-  const uses = new Set(missing.map((name) => OPTIONAL[name as keyof typeof OPTIONAL]));
-  return [
-    `For ${[...uses].join(' and ')}, add these keys to your package.json:`,
+  const packages = missing.filter((name) => name !== NATIVE_PACKAGE);
+  const forNotebooks = [
+    'For notebooks, add this key to your package.json:',
     JSON.stringify(ROOT_KEYS, null, 2),
-    `and then run: npm install --ignore-scripts ${missing.join(' ')}`,
+    `and then run: npm install ${packages.join(' ')}`,
+  ];
+  return [
+    ...(missing.includes(NATIVE_PACKAGE) ? ['For native TensorFlow, run: npx guided-captioning doctor --native'] : []),
+    ...(packages.length > 0 ? forNotebooks : []),
   ].join('\n');
 }
 
-async function run({ check, gpu, json }: { check?: boolean; gpu?: boolean; json?: boolean }): Promise<void> {
+async function run({ native, check, gpu, json }: Record<string, boolean | undefined>): Promise<void> {
   if (gpu) process.env.GUIDED_CAPTIONING_DEVICE = 'gpu';
+  if (native) process.env.GUIDED_CAPTIONING_BACKEND = 'native';
+  if (native || gpu) await installPackage();
   const { name: backend, device, detail } = await ready();
   const step = await fixedStep();
   const errors = check || gpu ? relativeErrors(step, stepOnWasm()) : undefined;
@@ -75,7 +82,7 @@ async function run({ check, gpu, json }: { check?: boolean; gpu?: boolean; json?
   const models = Object.fromEntries(
     MODEL_FILES.map((each) => [`${each.model}/${each.prefix ?? ''}${each.file}`, findHubFile(each) ?? null]),
   );
-  const missing = Object.keys(OPTIONAL).filter((name) => !isInstalled(name));
+  const missing = [...(findPackage() ? [] : [NATIVE_PACKAGE]), ...FOR_NOTEBOOKS.filter((name) => !isInstalled(name))];
   const advice = missing.length > 0 ? adviceFor(missing) : undefined;
   printResult({ ...facts, models, missing, advice, errors }, json, () => {
     const rows = Object.entries({ ...facts, ...models }).map(([name, value]) => [
