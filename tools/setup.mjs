@@ -43,7 +43,6 @@ function install() {
     return;
   const npm = process.env.npm_execpath ?? stop('Run this through npm: npm run build.');
   note('Installing packages, once…');
-  // Only TensorFlow's install script is needed, and its failure must not undo the install.
   if (!node([npm, 'ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']))
     stop('The packages could not be installed.');
 }
@@ -66,7 +65,10 @@ function native() {
   writeFileSync(log, `${stdout}${stderr}`);
 }
 
-if (Number(process.versions.node.split('.')[0]) < 20) stop(`This needs Node 20 or later, not ${process.version}.`);
+// As in `engines`, which npm only warns of. The tests' Vite sets this floor.
+const [major, minor] = process.versions.node.split('.').map(Number);
+if (!(major > 22 || (major === 22 && minor >= 12) || (major === 20 && minor >= 19)))
+  stop(`This needs Node 20.19, 22.12 or later, not ${process.version}.`);
 install();
 build();
 if (process.argv.includes('--native')) native();
