@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { encode } from 'iconv-lite';
 import sharp from 'sharp';
 import { describe, expect, test } from 'vitest';
@@ -118,7 +119,7 @@ describe('COCO', () => {
       caption: 'a green ball on the grass',
       split: 'train',
     });
-    expect(findings).toMatch(/skipped 1: its image_id is not among.*annotation 7\)\nrepaired 3: line breaks/);
+    expect(findings).toMatch(/skipped 1: its image_id is not among.*"annotations" entry 7\)\nrepaired 3: line breaks/);
   });
 
   test('a training file alone gets a dev split, and finds its photos', async () => {
@@ -145,7 +146,7 @@ describe('Visual Genome', () => {
   test("the guide is a region's first object, under either key and whatever its box", async () => {
     const { corpus, examples, findings } = await readMiniature('visual-genome-graphs');
     expect(examples.slice(0, 2).flatMap(guideSource('object').candidates)).toEqual(['dog', 'grass']);
-    expect(findings).toMatch(/skipped 20: the region has no object.*item 2, region 3/);
+    expect(findings).toMatch(/skipped 20: the region has no object.*entry 2, region 3/);
     expect(findings).toMatch(/note on 1: a photo has no regions/);
     await expect(corpus.photo('1003')).rejects.toThrow(/1003\.jpg: the photo's file is empty/);
   });
@@ -295,14 +296,45 @@ describe("a user's table", () => {
   });
 });
 
+test('an image folder takes its splits from its folders, and equal file names stay apart', async () => {
+  const { corpus, examples } = await read(
+    temporaryFolder({
+      'train/metadata.csv': 'file_name,text\n0.jpg,a dog',
+      'train/0.jpg': 'dog',
+      'validation/metadata.jsonl': '{"file_name": "0.jpg", "text": "a cat"}',
+      'validation/0.jpg': 'cat',
+    }),
+  );
+  expect(examples.map(({ image, split }) => `${image} ${split}`)).toEqual(['train/0.jpg train', 'validation/0.jpg dev']);
+  expect(String(await corpus.photo('validation/0.jpg'))).toBe('cat');
+});
+
+test('a table goes before the label files and settings in its folder', async () => {
+  const files = { 'a.jpg': '', 'a.txt': '0 0.5 0.5', 'classes.json': '{"0": "cat", "1": "dog"}' };
+  const { examples } = await read(temporaryFolder({ ...files, 'all.csv': 'image,caption\na.jpg,a cat' }));
+  expect(examples.map(({ caption }) => caption)).toEqual(['a cat']);
+});
+
+test('a named column must exist, and a named id comes with each example', async () => {
+  const table = 'image,region,caption\na.jpg,7,a paw';
+  await expect(readFile('a.csv', table, { columns: { caption: 'refexp' } })).rejects.toThrow(/no "refexp" column/);
+  expect((await readFile('a.csv', table, { columns: { id: 'Region' } })).examples[0].id).toBe('7');
+  expect((await readMiniature('visual-genome-descriptions', { columns: { id: 'region_id' } })).examples[0].id).toBe('10000');
+});
+
 test.each<[Files, string, RegExp]>([
   [{}, 'gone.csv', /gone\.csv: no such file or folder/],
   [{}, '', /no corpus here/],
   [{ 'a.csv': '' }, 'a.csv', /a\.csv: the file is empty/],
   [{ 'a.csv': 'image,caption\n' }, 'a.csv', /a\.csv: no examples/],
-  [{ 'a.csv': 'image,text2\na,b\n' }, 'a.csv', /line 1: no "caption" column \(found: image, text2\)/],
+  [{ 'a.csv': 'image,text2\na,b\n' }, 'a.csv', /a\.csv: no "caption" column \(found: image, text2\)/],
   [{ 'a.csv': 'image,caption\na,b', 'b.csv': 'image,caption\na,b' }, '', /several corpora: a\.csv, b\.csv/],
-  [{ 'a.json': '{"name": "x"}' }, 'a.json', /no captions in this JSON/],
+  [{ 'a.json': '{"name": "x"}' }, 'a.json', /no "caption" column \(found: name\).*--columns caption=/],
+  [{ 'a.parquet': 'PAR1' }, '', /a\.parquet: Parquet is not read.*\n.*read_parquet/],
+  [{ 'a.csv.gz': 'image,caption' }, 'a.csv.gz', /a\.csv\.gz: this is not gzip/],
+  [{ 'a.csv.gz': gzipSync('image,caption\na,b').subarray(0, 25) }, 'a.csv.gz', /cut short/],
+  [{ 'a.csv': 'a.jpg,dog,a dog\nb.jpg,cat,a cat' }, 'a.csv', /no header, NAME is its number/],
+  [{ 'a.jsonl': '{"image": 1, "de": {"caption": "a"}, "en": {"caption": "b"}}' }, '', /in de.caption, en.caption. Choose/],
   [{ 'a.xlsx': Buffer.from('PK\x03\x04\x14\0\0\0') }, 'a.xlsx', /export a workbook as CSV/],
 ])('what is no corpus is refused by name (%#)', async (files, name, message) => {
   const refusal = read(join(temporaryFolder(files), name));

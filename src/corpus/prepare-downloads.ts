@@ -36,7 +36,7 @@ function entriesOf(zip: ZipFile): Promise<Entry[]> {
 
 /** Lists the files, and reads none. The caller closes it. */
 export async function openDownloads(root: string): Promise<Downloads> {
-  if (!(await isFolder(root))) throw new UserError(`${root}: no such folder of downloads.`);
+  if (!isFolder(root)) throw new UserError(`${root}: no such folder of downloads.`);
   const [files, archives]: [Downloads['files'], ZipFile[]] = [new Map(), []];
   const close = (): void => archives.forEach((zip) => zip.close());
   const add = (place: string, read: Download['read']): void => {
@@ -58,9 +58,9 @@ export async function openDownloads(root: string): Promise<Downloads> {
   }
 
   async function addFolder(folder: string, depth: number): Promise<void> {
-    for (const name of await listFolder(folder)) {
+    for (const name of listFolder(folder)) {
       const path = join(folder, name);
-      if (!PHOTO_EXTENSION.test(name) && (await isFolder(path))) {
+      if (!PHOTO_EXTENSION.test(name) && isFolder(path)) {
         if (depth < MAX_DEPTH) await addFolder(path, depth + 1);
       } else if (/\.zip$/i.test(name)) await addArchive(path).catch((error) => Promise.reject(damaged(path, error)));
       else add(path, () => readFile(path));

@@ -2,7 +2,8 @@
 import { basename, resolve } from 'node:path';
 import { UserError } from '../io/errors';
 import { PhotoSet } from './photo-set';
-import { describeFindings, emptyReport, record } from './report';
+import { photosIn } from './photos';
+import { describeFindings, emptyReport, type Reading, record } from './report';
 import { DEV_AND_TEST, drawSplits, type HeldOut } from './splits';
 import { type Corpus, type CorpusOptions, type Example, type ReadReport, type Split, SPLITS } from './types';
 
@@ -13,14 +14,23 @@ export const MAX_GUIDE_LENGTH = 500;
 /** An example as its file has it, and where in the file. */
 export interface Entry {
   place: string;
+  /** Its `image` is empty if the file has only an id for the photo. */
   example: Example;
+  id?: string;
+  number?: string;
 }
 
 /** What is particular to one format. */
 export interface Reader {
   format: string;
-  entries(report: ReadReport): AsyncIterable<Entry>;
-  photo(image: string): Promise<Buffer>;
+  entries(report: Reading): AsyncIterable<Entry>;
+  /** Where the photos are, unless the user says otherwise, or `photo` reads them. */
+  folder: string;
+  photo?: (image: string) => Promise<Buffer>;
+  /** The names among which `columns` can choose. */
+  fields?: string[];
+  /** True if the file does not name its columns. */
+  isGuess?: boolean;
   /** Present if the corpus has no splits of its own. */
   heldOut?: HeldOut;
   /** True for a test set of photos and guides alone. */
@@ -40,7 +50,6 @@ function clean(text: string, place: string, report: ReadReport): string {
 
 function faultOf({ image, caption, guide }: Example, reader: Reader): string | undefined {
   if (image === '') return 'no image';
-  if (/^\d[.,]\d+E\+\d+$/.test(image)) return 'a spreadsheet rounded the image id; format that column as text';
   if (!reader.lacksCaptions && caption.trim() === '') return 'no caption';
   if (caption.length > MAX_CAPTION_LENGTH) return `the caption is over the limit of ${MAX_CAPTION_LENGTH} characters`;
   if (guide && guide.length > MAX_GUIDE_LENGTH) return `the guide is over the limit of ${MAX_GUIDE_LENGTH} characters`;
@@ -50,10 +59,14 @@ function faultOf({ image, caption, guide }: Example, reader: Reader): string | u
 async function* cleanExamples(
   reader: Reader,
   report: ReadReport,
+  { columns }: CorpusOptions,
   splitOf?: (image: string) => Split,
 ): AsyncGenerator<Example> {
   const photos = new PhotoSet();
-  for await (const { place, example } of reader.entries(report)) {
+  for await (const { place, id, example } of reader.entries(report)) {
+    if (!example.image && example.imageId === undefined && id) record(report.warnings, ID_AS_PHOTO, place);
+    example.image ||= String(example.imageId ?? id ?? '');
+    if (columns?.id) example.id = id;
     const fault = faultOf(example, reader);
     if (fault) {
       record(report.skipped, fault, place);
@@ -72,6 +85,7 @@ async function* cleanExamples(
   }
 }
 
+const ID_AS_PHOTO = 'the id stands for the photo; if another column names it, pass --columns image=NAME';
 export const IN_TWO_SPLITS = 'a photo is in two splits, which flatters scores';
 
 export function corpusOf(path: string, reader: Reader, options: CorpusOptions): Corpus {
@@ -83,13 +97,13 @@ export function corpusOf(path: string, reader: Reader, options: CorpusOptions): 
     name: basename(resolve(path)),
     format: reader.format,
     async *examples() {
-      if (heldOut) splitOf ??= await drawSplits(cleanExamples(reader, emptyReport()), heldOut, seed);
+      if (heldOut) splitOf ??= await drawSplits(cleanExamples(reader, emptyReport(), options), heldOut, seed);
       const report = emptyReport();
-      yield* cleanExamples(reader, report, splitOf);
+      yield* cleanExamples(reader, report, options, splitOf);
       lastReport = report;
       if (report.read === 0) throw new UserError([`${path}: no examples.`, ...describeFindings(report)].join('\n'));
     },
     report: () => lastReport,
-    photo: (image) => reader.photo(image),
+    photo: reader.photo ?? photosIn([options.photos ?? reader.folder]),
   };
 }

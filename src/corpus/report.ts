@@ -13,6 +13,15 @@ export function record(findings: Finding[], reason: string, place: string, count
   if (finding.places.length < PLACES_KEPT) finding.places.push(place);
 }
 
+/** A report in the making. Where a bad row may not be skipped, `onBadRow` throws. */
+export type Reading = ReadReport & { onBadRow?: (reason: string, place: string) => void };
+
+/** Skips a row that is faulty, as opposed to one that its format leaves out. */
+export function reject(report: Reading, reason: string, place: string): void {
+  report.onBadRow?.(reason, place);
+  record(report.skipped, reason, place);
+}
+
 export function emptyReport(): ReadReport {
   return { read: 0, repaired: [], skipped: [], warnings: [] };
 }

@@ -6,6 +6,8 @@ export interface Example {
   image: string;
   /** The id by which results are scored, where it is not `image`: COCO's `image_id`, Karpathy's `cocoid`. */
   imageId?: string | number;
+  /** The cell of the column that `columns.id` names. A photo's examples with one id are references for one item. */
+  id?: string;
   /** Empty only in a corpus that has no references, such as T2-Guiding. */
   caption: string;
   /** The corpus's own guide: a `guide` column, or the first object of a Visual Genome region. */
@@ -56,6 +58,11 @@ export interface CorpusOptions {
    * `undrawn` never does, which saves a pass over the file.
    */
   splits?: 'own' | 'draw' | 'undrawn';
+}
+
+export interface ReadOptions extends CorpusOptions {
+  /** What the rows are for, if not for a corpus. Pairs need no captions. */
+  use?: 'references' | 'candidates' | 'pairs';
 }
 
 export interface Corpus {

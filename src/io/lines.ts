@@ -1,4 +1,6 @@
 import { createReadStream } from 'node:fs';
+import { pipeline, type Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
 import { decodeStream, encodingExists } from 'iconv-lite';
 import { UserError } from './errors';
 
@@ -18,7 +20,9 @@ export async function* readText(path: string, encoding?: string): AsyncGenerator
   if (encoding !== undefined && !encodingExists(encoding)) {
     throw new UserError(`"${encoding}" is not a known encoding. Try windows-1252, macintosh, shift_jis or utf-16le.`);
   }
-  const file = createReadStream(path);
+  const file: Readable = /\.gz$/i.test(path)
+    ? pipeline(createReadStream(path), createGunzip(), () => {})
+    : createReadStream(path);
   try {
     if (encoding !== undefined) {
       const text = decodeStream(encoding);
@@ -51,6 +55,8 @@ function explain(path: string, error: unknown): unknown {
     ENOTDIR: `${path}: no such file.`,
     EISDIR: `${path}: this is a folder, where a file is needed.`,
     EACCES: `${path}: no permission to read it.`,
+    Z_BUF_ERROR: `${path}: the gzip file was cut short. Copy or download it again.`,
+    Z_DATA_ERROR: `${path}: this is not gzip, or it is damaged. If it is unpacked already, take .gz off its name.`,
     ERR_ENCODING_INVALID_ENCODED_DATA: notText(path),
   };
   const message = messages[(error as NodeJS.ErrnoException).code ?? ''];

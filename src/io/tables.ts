@@ -1,13 +1,14 @@
 /** CSV, TSV and JSON Lines, as people and spreadsheets save them. */
+import { basename } from 'node:path';
 import { withoutGuard } from './csv';
 import { messageOf, UserError } from './errors';
-import { isObject } from './json';
-import { firstLines, type Line, readLines } from './lines';
+import { isObject, type JsonObject, parseJson } from './json';
+import { firstLines, readLines } from './lines';
 import { readRecords, splitLine } from './records';
 
 export { toCsv, writeCsv } from './csv';
 
-const DELIMITERS = ['\t', ',', ';', '|'];
+export const DELIMITERS = ['\t', ',', ';', '|'];
 /** The header is looked for among this many lines, past titles, notes and a `sep=;` line. */
 const HEADER_LINES = 30;
 
@@ -22,145 +23,120 @@ export interface TableOptions<Column extends string> {
   onBadRow?: (line: number, reason: string) => void;
 }
 
-export interface Row<Column extends string> {
-  line: number;
-  /** Trimmed; empty where the cell is, or where the table lacks an optional column. */
-  cells: Record<Column, string>;
-}
+/** Which of a table's names a reader takes. A required column that the table lacks is undefined. */
+type Chosen = Record<'required' | 'optional', (string | undefined)[]>;
 
-interface Header {
+type Chooser = (names: string[]) => Chosen;
+
+export interface Header extends Chosen {
   line: number;
-  /** Undefined in JSON Lines, where the names are those of the first row. */
+  /** Undefined in JSON Lines, where each row has its own names. */
   delimiter?: string;
   names: string[];
 }
 
+export const JSON_LINES: Header = { line: 0, names: [], required: [], optional: [] };
+
 /** "Image ID ", "image-id" and "image_id" are one name. */
-function plainName(name: string): string {
+export function plainName(name: string): string {
   return name
     .replace(/^[\s#'"]+|[\s:'"]+$/g, '')
     .toLowerCase()
     .replace(/[\s-]+/g, '_');
 }
 
-function indexOf<Column extends string>(column: Column, names: string[], options: TableOptions<Column>): number {
-  const found = [column, ...(options.aliases?.[column] ?? [])].find((name) => names.includes(name));
-  return found === undefined ? -1 : names.indexOf(found);
-}
-
-function missingColumns<Column extends string>(names: string[], options: TableOptions<Column>): Column[] {
-  return options.columns.filter((column) => indexOf(column, names, options) < 0);
-}
-
-/** The line and delimiter that name the most of the wanted columns: the earliest such line, at its widest. */
-function likeliestHeader<Column extends string>(lines: Line[], options: TableOptions<Column>): Header | undefined {
-  if (/^\s*\{/.test(lines[0]?.text)) return { line: 0, names: [] };
-  const headers = lines.flatMap(({ line, text }) =>
-    DELIMITERS.map((delimiter) => ({ line, delimiter, names: (splitLine(text, delimiter) ?? []).map(plainName) })),
-  );
-  const missing = (header: Header): number => missingColumns(header.names, options).length;
-  return headers.sort((a, b) => missing(a) - missing(b) || a.line - b.line || b.names.length - a.names.length)[0];
-}
-
-/** Whether a file is JSON Lines, or has a header with the wanted columns. */
-export async function hasColumns<Column extends string>(path: string, options: TableOptions<Column>): Promise<boolean> {
-  const header = likeliestHeader(await firstLines(path, HEADER_LINES, options.encoding), options);
-  return header !== undefined && (!header.delimiter || missingColumns(header.names, options).length === 0);
-}
-
-function noColumn(column: string, names: string[]): string {
+export function noColumn(column: string, names: string[]): string {
   return `no "${column}" column (found: ${names.filter(Boolean).join(', ').slice(0, 200)})`;
 }
 
-/** Streams a table's rows. Rows with nothing in them are not rows. */
-export async function* readTable<Column extends string>(
+/** The line and delimiter that name the most of the required columns: the earliest such line, at its widest. */
+export async function findHeader(path: string, encoding: string | undefined, choose: Chooser): Promise<Header> {
+  const lines = await firstLines(path, HEADER_LINES, encoding);
+  if (lines.length === 0) throw new UserError(`${path}: the file is empty.`);
+  if (/^\s*\{/.test(lines[0].text)) return JSON_LINES;
+  const headers = lines.flatMap(({ line, text }) =>
+    DELIMITERS.map((delimiter) => {
+      const names = (splitLine(text, delimiter) ?? []).map(plainName);
+      return { line, delimiter, names, ...choose(names) };
+    }),
+  );
+  const missing = ({ required }: Header): number => required.filter((name) => !name).length;
+  return headers.sort((a, b) => missing(a) - missing(b) || a.line - b.line || b.names.length - a.names.length)[0];
+}
+
+/** Streams each row's fields by name, or the reason why it has none. Rows with nothing in them are not rows. */
+export async function* readFields(
   path: string,
-  options: TableOptions<Column>,
-): AsyncGenerator<Row<Column>> {
-  const header = likeliestHeader(await firstLines(path, HEADER_LINES, options.encoding), options);
-  if (!header) throw new UserError(`${path}: the file is empty.`);
-  const badRow =
-    options.onBadRow ??
-    ((line: number, reason: string): never => {
-      throw new UserError(`${path} line ${line}: ${reason}.`);
-    });
-  const wanted = [...options.columns, ...(options.optional ?? [])];
-  const lines = readLines(path, options.encoding);
-  if (header.delimiter === undefined) {
-    for await (const { line, text } of lines) {
-      if (text.trim() === '') continue;
-      const cells = jsonCells(text, wanted, options);
-      if (typeof cells === 'string') badRow(line, cells);
-      else yield { line, cells };
-    }
+  { line: after, delimiter, names, required, optional }: Header,
+  encoding?: string,
+): AsyncGenerator<{ line: number; place: string; fields: JsonObject | string }> {
+  const [lines, file] = [readLines(path, encoding), basename(path)];
+  const row = (line: number, fields: JsonObject | string) => ({ line, place: `${file} line ${line}`, fields });
+  if (delimiter === undefined) {
+    for await (const { line, text } of lines) if (text.trim() !== '') yield row(line, jsonFields(text));
     return;
   }
-
-  const indexes = columnIndexes(`${path} line ${header.line}`, header.names, wanted, options);
-  const needed = Math.max(...indexes.slice(0, options.columns.length)) + 1;
-  for await (const { line, cells } of readRecords(lines, header.delimiter, header.line)) {
-    if (!cells) badRow(line, 'a quotation mark is never closed');
-    else if (cells.every(isBlank)) continue;
-    else if (cells.length < needed) badRow(line, 'fewer cells than the header has');
-    else if (!cells.slice(header.names.length).every(isBlank)) {
-      badRow(line, `more cells than the header has; put text that holds ${JSON.stringify(header.delimiter)} in quotes`);
-    } else if (header.names.every((name, index) => name === plainName(cells[index] ?? ''))) {
-      options.onBadRow?.(line, 'the header again');
-    } else {
-      const row = {} as Record<Column, string>;
-      wanted.forEach((column, index) => (row[column] = cellText(cells[indexes[index]] ?? '')));
-      yield { line, cells: row };
+  const twice = [...required, ...optional].find((name) => name && names.indexOf(name) !== names.lastIndexOf(name));
+  if (twice) throw new UserError(`${path} line ${after}: two columns are called "${twice}". Rename one.`);
+  const needed = Math.max(...required.map((name) => (name ? names.indexOf(name) + 1 : 0)));
+  const fieldsOf = (cells?: string[]): JsonObject | string => {
+    if (!cells) return 'a quotation mark is never closed';
+    if (cells.length < needed) return 'fewer cells than the header has';
+    if (cells.slice(names.length).some((cell) => cell.trim())) {
+      return `more cells than the header has; put text that holds ${JSON.stringify(delimiter)} in quotes`;
     }
+    const fields: JsonObject = {};
+    // The apostrophe that keeps a spreadsheet from running text as a formula is no part of the text.
+    names.forEach((name, index) => (fields[name] = withoutGuard(cells[index] ?? '').trim()));
+    return fields;
+  };
+  const isHeader = (cells: string[]): boolean => names.every((name, index) => name === plainName(cells[index] ?? ''));
+  for await (const { line, cells } of readRecords(lines, delimiter, after)) {
+    if (!cells || (cells.some((cell) => cell.trim()) && !isHeader(cells))) yield row(line, fieldsOf(cells));
   }
 }
 
-function columnIndexes<Column extends string>(
-  place: string,
-  names: string[],
-  wanted: Column[],
-  options: TableOptions<Column>,
-): number[] {
-  const [missing] = missingColumns(names, options);
-  if (missing) {
-    const needs = `The table needs a header row that names: ${options.columns.join(', ')}.`;
-    throw new UserError(`${place}: ${noColumn(missing, names)}. ${needs}`);
-  }
-  return wanted.map((column) => {
-    const index = indexOf(column, names, options);
-    if (index >= 0 && names.lastIndexOf(names[index]) !== index) {
-      throw new UserError(`${place}: two columns are called "${names[index]}". Rename one.`);
-    }
-    return index;
-  });
-}
-
-function isBlank(cell: string): boolean {
-  return cell.trim() === '';
-}
-
-/** Without the apostrophe that keeps a spreadsheet from running text as a formula. */
-function cellText(cell: string): string {
-  return withoutGuard(cell).trim();
-}
-
-/** The cells of one line of JSON, or the reason why it has none. A list or an object stays JSON. */
-function jsonCells<Column extends string>(
-  text: string,
-  wanted: Column[],
-  options: TableOptions<Column>,
-): Record<Column, string> | string {
+function jsonFields(text: string): JsonObject | string {
   try {
-    const row: unknown = JSON.parse(text.trim());
-    if (!isObject(row)) return 'not a JSON object';
-    const [names, values] = [Object.keys(row).map(plainName), Object.values(row)];
-    const [missing] = missingColumns(names, options);
-    if (missing) return noColumn(missing, names);
-    const entries = wanted.map((column) => {
-      const value = values[indexOf(column, names, options)] ?? '';
-      return [column, typeof value === 'string' ? value.trim() : JSON.stringify(value)];
-    });
-    return Object.fromEntries(entries) as Record<Column, string>;
+    const row = parseJson(text.trim());
+    return isObject(row) ? row : 'not a JSON object';
   } catch (error) {
     return `not valid JSON (${messageOf(error)})`;
+  }
+}
+
+function chooser({ columns, optional = [], aliases }: TableOptions<string>): Chooser {
+  return (names) => {
+    const nameOf = (column: string) => [column, ...(aliases?.[column] ?? [])].find((name) => names.includes(name));
+    return { required: columns.map(nameOf), optional: optional.map(nameOf) };
+  };
+}
+
+/** Whether a file is JSON Lines, or has a header with the wanted columns. */
+export async function hasColumns(path: string, options: TableOptions<string>): Promise<boolean> {
+  return (await findHeader(path, options.encoding, chooser(options))).required.every(Boolean);
+}
+
+/** Streams the rows of a table whose columns are known. A cell is trimmed, and empty if its column is absent. */
+export async function* readTable<Column extends string>(path: string, options: TableOptions<Column>) {
+  const [{ columns, optional = [], encoding, onBadRow }, choose] = [options, chooser(options)];
+  const lacking = (names: string[]) =>
+    columns.filter((_, at) => !choose(names).required[at]).map((name) => noColumn(name, names))[0];
+  const header = await findHeader(path, encoding, choose);
+  const needs = `${lacking(header.names)}. The table needs a header row that names: ${columns.join(', ')}`;
+  if (!header.required.every(Boolean)) throw new UserError(`${path} line ${header.line}: ${needs}.`);
+  for await (const { line, fields } of readFields(path, header, encoding)) {
+    const [names, values] = [Object.keys(fields).map(plainName), Object.values(fields)];
+    const fault = isObject(fields) ? lacking(names) : fields;
+    if (fault && !onBadRow) throw new UserError(`${path} line ${line}: ${fault}.`);
+    const found = Object.values(choose(names))
+      .flat()
+      .map((name) => (name && values[names.indexOf(name)]) ?? '');
+    const cells = [...columns, ...optional].map((column, at) => [
+      column,
+      typeof found[at] === 'string' ? found[at].trim() : JSON.stringify(found[at]),
+    ]);
+    if (fault) onBadRow?.(line, fault);
+    else yield { line, cells: Object.fromEntries(cells) as Record<Column, string> };
   }
 }

@@ -1,144 +1,145 @@
 /** Brings each candidate together with its references. */
+import { checkColumns } from '../corpus/columns';
+import { photoKeys, photoOf } from '../corpus/ids';
+import type { Columns } from '../corpus/types';
 import { UserError } from '../io/errors';
-import { type CaptionRow, readCaptionFile } from './caption-files';
+import { type CaptionFile, type CaptionFileOptions, type CaptionRow, openCaptionFile } from './caption-files';
 import { listIds, type ScoredCaption } from './items';
 
-export interface JoinOptions {
+export interface JoinOptions extends CaptionFileOptions {
   /** The path of the references, which some metrics do without. */
   references?: string;
+  /** Fields of the references alone, where `columns` would also fit the candidates. */
+  referenceColumns?: Columns;
   /** Score the ids that every file has, instead of refusing files that differ. */
   overlap?: boolean;
-  encoding?: string;
-  onWarning?: (message: string) => void;
 }
 
-interface CaptionFile {
-  path: string;
-  rows: CaptionRow[];
-}
-
+/** A candidate, with the id under which it is scored. */
+type Candidate = CaptionRow & { name: string; references: string[] };
+type File<Row = CaptionRow> = { path: string; rows: Row[] };
 type Key = (row: CaptionRow) => string;
-/** In order of preference, where only one of two files has an `id`. */
-const COLUMNS = ['imageId', 'image', 'id'] as const;
 
 const idOf: Key = (row) => (row.id ?? row.imageId ?? row.image)!;
+const isGrouped = ({ columns, referenceColumns }: JoinOptions): boolean => Boolean(columns?.id ?? referenceColumns?.id);
+
+async function openReferences(path: string, options: JoinOptions): Promise<CaptionFile> {
+  const file = await openCaptionFile(path, {
+    ...options,
+    columns: { ...options.columns, ...options.referenceColumns },
+  });
+  checkColumns([file], options.referenceColumns);
+  return file;
+}
 
 /** Reads one file of candidates for each system. Every system comes back with the same ids. */
 export async function readSystems(paths: readonly string[], options: JoinOptions = {}): Promise<ScoredCaption[][]> {
-  const read = async (path: string): Promise<CaptionFile> => ({
-    path,
-    rows: await readCaptionFile(path, options.encoding),
-  });
-  const references = options.references === undefined ? undefined : await read(options.references);
+  const references = options.references === undefined ? undefined : await openReferences(options.references, options);
+  const files = await Promise.all(paths.map((path) => openCaptionFile(path, { ...options, use: 'candidates' })));
+  checkColumns(references ? [references, ...files] : files, options.columns);
   const mismatches: string[] = [];
-  const systems: ScoredCaption[][] = [];
-  for (const path of paths) systems.push(join(await read(path), references, mismatches));
+  const systems = files.map((file) => ({ path: file.path, rows: candidatesOf(file, options) }));
+  if (references) for (const system of systems) system.rows = join(system, references, mismatches, options);
+  for (const system of systems.slice(1)) takeNames(system, systems[0], options);
 
-  const ids = systems.map((system) => new Set(system.map(({ id }) => id)));
-  const inAll = ({ id }: ScoredCaption): boolean => ids.every((ofSystem) => ofSystem.has(id));
-  systems.forEach((system, index) => {
-    const extra = system.filter((caption) => !inAll(caption)).map(({ id }) => String(id));
-    mismatches.push(...onlyIn(paths[index], 'the other system', extra));
+  const names = systems.map(({ rows }) => new Set(rows.map(({ name }) => name)));
+  const inAll = (name: string): boolean => names.every((ofSystem) => ofSystem.has(name));
+  paths.forEach((path, at) => mismatches.push(...onlyIn(path, 'the other system', names[at], inAll)));
+  const shared = systems.map(({ rows }) => rows.filter(({ name }) => inAll(name)));
+  const [listed, count] = [
+    `Some ids are on one side only:\n${[...new Set(mismatches)].join('\n')}\n`,
+    shared[0].length,
+  ];
+  if (count === 0) throw new UserError(`${listed}The files share no id, so nothing was scored.`);
+  if (mismatches.length > 0 && !options.overlap) {
+    throw new UserError(`${listed}Nothing was scored. Pass --overlap to score the ${count} in common.`);
+  } else if (mismatches.length > 0) options.onWarning?.(`${listed}Scoring the ${count} in common.`);
+  return shared.map((rows) => {
+    const noGuide = rows.some(({ guide }) => guide) ? '' : undefined;
+    return rows.map(({ name: id, imageId, image = imageId, caption, references, guide = noGuide }) => {
+      return { id, image, caption, references, guide };
+    });
   });
-  const shared = systems.map((system) => system.filter(inAll));
-  if (mismatches.length > 0) reportMismatches([...new Set(mismatches)], shared[0].length, options);
-  return shared;
 }
 
 /** The references of each example of a corpus, for CIDEr's document frequencies. */
-export async function readDocuments(path: string, encoding?: string): Promise<string[][]> {
-  const groups = groupRows(await readCaptionFile(path, encoding), idOf);
+export async function readDocuments(path: string, options: JoinOptions = {}): Promise<string[][]> {
+  const { rows } = await openReferences(path, options);
+  const areRowNumbers = !isGrouped(options) && !rows[0].guide && groupRows(rows, idOf).size === rows.length;
+  const groups = groupRows(rows, areRowNumbers ? photoOf : (row) => `${photoOf(row)}#${idOf(row)}`);
   if (groups.size < 2) throw new UserError(`${path}: document frequencies need two images or more, and this has one.`);
-  return [...groups.values()].map((rows) => rows.map(({ caption }) => caption));
+  return [...groups.values()].map((group) => group.map(({ caption }) => caption));
 }
 
-function join(candidates: CaptionFile, references: CaptionFile | undefined, mismatches: string[]): ScoredCaption[] {
-  const exampleId = exampleIdOf(candidates);
-  const guided = has(candidates.rows, 'guide');
-  const scored = (row: CaptionRow, found: CaptionRow[]): ScoredCaption => ({
-    id: exampleId(row),
-    image: row.image ?? agreed(found, 'image') ?? row.imageId ?? agreed(found, 'imageId'),
-    caption: row.caption,
-    references: found.map(({ caption }) => caption),
-    guide: row.guide ?? agreed(found, 'guide') ?? (guided ? '' : undefined),
+/** An example's id is its row's. Where that repeats, the guide is added, as in "7.jpg#dog", or else the photo. */
+function candidatesOf({ path, rows: all }: File, { onWarning }: JoinOptions): Candidate[] {
+  // A study captions a photo again for each of its examples, even if they have the same guide.
+  const rows = [...groupRows(all, (row) => JSON.stringify({ ...row, place: '' })).values()].map(([row]) => row);
+  if (rows.length < all.length) onWarning?.(`${path}: ${all.length - rows.length} repeated rows are scored only once.`);
+  const withGuide: Key = (row) => `${idOf(row)}#${row.guide ?? ''}`;
+  const withPhoto: Key = (row) => (row.id && photoOf(row) !== row.id ? `${photoOf(row)}#${row.id}` : idOf(row));
+  const keys = [idOf, ...(rows.some(({ guide }) => guide) ? [withGuide] : [])];
+  const key = [...keys, withPhoto].find((each) => groupRows(rows, each).size === rows.length);
+  if (key) return rows.map((row) => ({ ...row, name: key(row), references: [] }));
+  const repeated = [...groupRows(rows, keys.at(-1)!)].filter(([, group]) => group.length > 1);
+  const named = listIds(repeated.map(([id, group]) => `${id} (${listIds(group.map(({ place }) => place))})`));
+  const advice = 'Keep one candidate for each id; several captions of one photo need a "guide" or an "id" each';
+  throw new UserError(`${path}: duplicate id ${named}. ${advice}.`);
+}
+
+function join(file: File<Candidate>, references: File, mismatches: string[], options: JoinOptions): Candidate[] {
+  const key = keyFor(file, references, options);
+  const [groups, asked] = [groupRows(references.rows, key), new Set(file.rows.map(key))];
+  // The references of a split that has no candidate at all were not asked for.
+  const splits = new Set([...asked].flatMap((id) => groups.get(id)?.map(({ split }) => split) ?? []));
+  const wanted = references.rows.filter(({ split }) => splits.size === 0 || splits.has(split)).map(key);
+  mismatches.push(...onlyIn(file.path, references.path, asked, (id) => groups.has(id)));
+  mismatches.push(...onlyIn(references.path, file.path, new Set(wanted), (id) => asked.has(id)));
+  return file.rows.flatMap((row) => {
+    const found = groups.get(key(row)) ?? [];
+    for (const column of ['image', 'imageId', 'guide'] as const) {
+      if (found.every((each) => each[column] === found[0][column])) row[column] ??= found[0]?.[column];
+    }
+    return found.length > 0 ? { ...row, references: found.map(({ caption }) => caption) } : [];
   });
-  if (!references) return candidates.rows.map((row) => scored(row, []));
-
-  const [candidateKey, referenceKey] = keysFor(candidates.rows, references.rows);
-  const groups = groupRows(references.rows, referenceKey);
-  const asked = new Set(candidates.rows.map(candidateKey));
-  const unknown = [...asked].filter((key) => !groups.has(key));
-  const unanswered = [...groups.keys()].filter((key) => !asked.has(key));
-  mismatches.push(...onlyIn(candidates.path, references.path, unknown));
-  mismatches.push(...onlyIn(references.path, candidates.path, unanswered));
-  return candidates.rows.flatMap((row) => {
-    const found = groups.get(candidateKey(row));
-    return found ? [scored(row, found)] : [];
-  });
 }
 
-/** An example's id is its row's. Where rows have only a photo's, and photos repeat, the guide is added: "7.jpg#dog". */
-function exampleIdOf({ path, rows }: CaptionFile): Key {
-  const needsGuide = !has(rows, 'id') && has(rows, 'guide') && groupRows(rows, idOf).size < rows.length;
-  const key = needsGuide ? withGuide(idOf) : idOf;
-  const repeated = [...groupRows(rows, key)].filter(([, group]) => group.length > 1);
-  if (repeated.length > 0) {
-    const named = repeated.map(([id, group]) => `${id} (${listIds(group.map(({ place }) => place))})`);
-    throw new UserError(
-      `${path}: duplicate id ${listIds(named)}. Keep one candidate for each id; ` +
-        'several captions of one photo need a "guide" or an "id" each.',
-    );
+/** Two systems may spell a photo differently, or number their rows differently: the first one's ids hold. */
+function takeNames(system: File<Candidate>, first: File<Candidate>, options: JoinOptions): void {
+  const key = keyFor(system, first, options);
+  const [groups, taken] = [groupRows(first.rows, key), new Set(first.rows.map(({ name }) => name))];
+  for (const row of system.rows) {
+    const partner = groups.get(key(row))?.find(({ name }, _, all) => all.length === 1 || name === row.name);
+    row.name = partner?.name ?? (taken.has(row.name) ? `${photoOf(row)}#${row.name}` : row.name);
   }
-  return key;
 }
 
-/** Files join on `id` if both have one. Else they join on the photo, and on the guide too if both have guides. */
-function keysFor(candidates: CaptionRow[], references: CaptionRow[]): [Key, Key] {
-  if (has(candidates, 'id') && has(references, 'id')) return [idOf, idOf];
-  const keysOf = (rows: CaptionRow[]): Key[] =>
-    COLUMNS.filter((column) => has(rows, column)).map((column) => (row) => row[column] ?? idOf(row));
-  // One file may call a photo by its number and the other by its file name: take the columns that match most.
-  const [{ keys }] = keysOf(references)
-    .flatMap((referenceKey) => {
-      const known = new Set(references.map(referenceKey));
-      return keysOf(candidates).map((candidateKey) => ({
-        keys: [candidateKey, referenceKey] as [Key, Key],
-        matches: candidates.filter((row) => known.has(candidateKey(row))).length,
-      }));
-    })
-    .sort((a, b) => b.matches - a.matches);
-  return has(candidates, 'guide') && has(references, 'guide') ? [withGuide(keys[0]), withGuide(keys[1])] : keys;
-}
-
-function withGuide(key: Key): Key {
-  return (row) => `${key(row)}#${row.guide ?? ''}`;
-}
-
-function has(rows: CaptionRow[], column: keyof CaptionRow): boolean {
-  return rows.some((row) => row[column] !== undefined);
-}
-
-function agreed(rows: CaptionRow[], column: keyof CaptionRow): string | undefined {
-  return rows.every((row) => row[column] === rows[0][column]) ? rows[0]?.[column] : undefined;
-}
-
-function groupRows(rows: CaptionRow[], key: Key): Map<string, CaptionRow[]> {
-  const groups = new Map<string, CaptionRow[]>();
-  for (const row of rows) {
-    const group = groups.get(key(row));
-    if (group) group.push(row);
-    else groups.set(key(row), [row]);
+/** Files join on `id` if both have one and none names two photos; else on the photo, and the guide if both have one. */
+function keyFor(ours: File, theirs: File, options: JoinOptions): Key {
+  const inBoth = (test: (row: CaptionRow) => unknown): boolean => ours.rows.some(test) && theirs.rows.some(test);
+  const hasPhoto = ({ image, imageId }: CaptionRow): unknown => image ?? imageId;
+  const [photo, bothName] = [photoKeys(ours.rows, theirs.rows), inBoth(hasPhoto)];
+  if (inBoth(({ id }) => id)) {
+    if (bothName && isGrouped(options)) return (row) => photo(row) + (row.id === hasPhoto(row) ? '' : `#${row.id}`);
+    const groups = [...groupRows([...ours.rows, ...theirs.rows].filter(hasPhoto), idOf)];
+    const photos = groups.map(([id, rows]) => [id, ...new Set(rows.map(bothName ? photo : photoOf))]);
+    const [id, one, other] = photos.find(({ length }) => length > 2) ?? [];
+    const clash = `${ours.path} and ${theirs.path}: id ${id} names two photos, ${one} and ${other}`;
+    if (other && !bothName) throw new UserError(`${clash}. Give both files an "image" column.`);
+    const theirIds = new Set(theirs.rows.map(idOf));
+    if (other) options.onWarning?.(`${clash}, so rows are joined on the photo.`);
+    else if (ours.rows.some((row) => theirIds.has(idOf(row)))) return idOf;
   }
+  return inBoth(({ guide }) => guide) ? (row) => `${photo(row)}#${row.guide?.toLowerCase() ?? ''}` : photo;
+}
+
+function groupRows<Row extends CaptionRow>(rows: Row[], key: Key): Map<string, Row[]> {
+  const groups = new Map<string, Row[]>();
+  for (const row of rows) if (!groups.get(key(row))?.push(row)) groups.set(key(row), [row]);
   return groups;
 }
 
-function onlyIn(path: string, other: string, ids: string[]): string[] {
+function onlyIn(path: string, other: string, all: Set<string>, isShared: (id: string) => boolean): string[] {
+  const ids = [...all].filter((id) => !isShared(id));
   return ids.length === 0 ? [] : [`  ${ids.length} in ${path} but not in ${other}: ${listIds(ids)}`];
-}
-
-function reportMismatches(mismatches: string[], shared: number, { overlap, onWarning }: JoinOptions): void {
-  const listed = `Some ids are on one side only:\n${mismatches.join('\n')}\n`;
-  if (shared === 0) throw new UserError(`${listed}The files share no id, so nothing was scored.`);
-  if (!overlap) throw new UserError(`${listed}Nothing was scored. Pass --overlap to score the ${shared} in common.`);
-  onWarning?.(`${listed}Scoring the ${shared} in common.`);
 }

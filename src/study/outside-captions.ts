@@ -1,28 +1,28 @@
 /** Another system's captions, from a file, as a row of a table. */
-import { basename } from 'node:path';
 import { normalizeGuide } from '../corpus/guides';
+import { photoKeys } from '../corpus/ids';
 import { UserError } from '../io/errors';
-import { readCaptionFile } from '../metrics/caption-files';
+import { type CaptionRow, readCaptionFile } from '../metrics/caption-files';
 import { listIds } from '../metrics/items';
 import type { TestItem } from './test-items';
 
 /** The file's caption for each item, found by its photo and guide. A caption with no guide serves all of its photo's. */
 export async function outsideCaptions(path: string, items: readonly TestItem[]): Promise<string[]> {
-  const keyOf = (photo: unknown, guide = ''): string => JSON.stringify([String(photo), normalizeGuide(guide)]);
-  const rows = new Map<string, { caption: string; place: string }>();
-  for (const row of await readCaptionFile(path)) {
-    const key = keyOf(row.image ?? row.imageId ?? row.id, row.guide);
-    const earlier = rows.get(key);
+  const all = await readCaptionFile(path, { use: 'candidates' });
+  const asked = items.map(({ image, imageId }) => ({ image, imageId: imageId?.toString() }));
+  const photo = photoKeys(asked, all);
+  const keyOf = (photo: string, guide = ''): string => JSON.stringify([photo, normalizeGuide(guide)]);
+  const rows = new Map<string, CaptionRow>();
+  for (const row of all) {
+    const earlier = rows.get(keyOf(photo(row), row.guide));
     if (earlier && earlier.caption !== row.caption)
       throw new UserError(
         `${path}: ${earlier.place} and ${row.place} give one photo and guide two captions. Keep one.`,
       );
-    rows.set(key, row);
+    rows.set(keyOf(photo(row), row.guide), row);
   }
-  const found = items.map(({ image, imageId = image, guide }) =>
-    [guide, '']
-      .flatMap((text) => [image, basename(image), imageId].flatMap((photo) => rows.get(keyOf(photo, text)) ?? []))
-      .at(0),
+  const found = items.map(
+    ({ guide }, at) => rows.get(keyOf(photo(asked[at]), guide)) ?? rows.get(keyOf(photo(asked[at]))),
   );
   const lacking = items.filter((_, index) => !found[index]).map(({ image, guide }) => `${image} with "${guide}"`);
   if (lacking.length > 0)

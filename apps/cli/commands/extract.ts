@@ -8,12 +8,12 @@ import { UserError } from '../../../src/io/errors';
 import { type Extraction, extractFeatures, type Photos } from '../../../src/vision/extraction';
 import { extractorOf, featureNames } from '../../../src/vision/registry';
 import { scenesExtractor } from '../../../src/vision/scenes';
-import { partIn } from '../arguments';
+import { columnsOption, partIn } from '../arguments';
 import { columns, note, printResult } from '../output';
 import { progressReporter } from '../progress';
 import { reportSkipped } from '../skipped';
 
-interface Flags extends Pick<CorpusOptions, 'photos' | 'encoding'> {
+interface Flags extends Pick<CorpusOptions, 'photos' | 'encoding' | 'columns'> {
   features?: string[];
   split?: Split;
   part?: [number, number];
@@ -32,6 +32,7 @@ export function define(command: Command): void {
     .addOption(new Option('--split <name>', 'only the photos of this split').choices(SPLITS))
     .option('--part <k/n>', 'only the k-th of n parts, so that n processes can share the work', partIn)
     .option('--encoding <name>', 'the encoding of text that is not Unicode, such as windows-1252')
+    .addOption(columnsOption())
     .action(run);
 }
 
@@ -67,7 +68,7 @@ async function extractUntilStopped(photos: Photos, features: string[]): Promise<
 
 async function run(path: string, flags: Flags): Promise<void> {
   const isScenes = path === 'scenes' && !existsSync(path);
-  const options = { photos: flags.photos, encoding: flags.encoding, splits: flags.split ? 'own' : 'undrawn' } as const;
+  const options = { ...flags, splits: flags.split ? 'own' : 'undrawn' } as const;
   const corpus = isScenes ? scenes('sentences') : await openCorpus(path, options);
   const features = flags.features ?? (isScenes ? Object.keys(scenesExtractor.gives) : DEFAULT_FEATURES);
   const extraction = await extractUntilStopped(await photosOf(corpus, flags), features);

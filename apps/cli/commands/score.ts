@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { UserError } from '../../../src/io/errors';
 import { writeCsv } from '../../../src/io/tables';
 import { CATALOG, METRIC_NAMES, metricNames, type Need, scoreLabel } from '../../../src/metrics/catalog';
-import { readDocuments, readSystems } from '../../../src/metrics/join';
+import { type JoinOptions, readDocuments, readSystems } from '../../../src/metrics/join';
 import { withObjects, withPhotos } from '../../../src/metrics/photo-files';
 import type { Interval } from '../../../src/metrics/resampling';
 import {
@@ -15,10 +15,11 @@ import {
   type Scores,
   summarizeStatistics,
 } from '../../../src/metrics/score';
+import { columnsIn, columnsOption } from '../arguments';
 import { columns, note, printResult } from '../output';
 import { progressReporter } from '../progress';
 
-interface Flags {
+interface Flags extends Pick<JoinOptions, 'columns' | 'referenceColumns'> {
   candidates: string;
   references?: string;
   against?: string;
@@ -50,8 +51,8 @@ const SUPPLIED_BY: Record<Need, string> = {
 export function define(command: Command): void {
   command
     .description('score captions, with 95% intervals and a paired test')
-    .requiredOption('--candidates <file>', 'the captions to score: COCO results, a table or JSON Lines')
-    .option('--references <file>', "COCO captions, Flickr8k's token file, a table or JSON Lines")
+    .requiredOption('--candidates <file>', 'the captions to score, in any known format')
+    .option('--references <file>', 'a file or folder in any known format')
     .option('--metrics <names>', `any of ${METRIC_NAMES.join(',')} (default: all that the inputs allow)`)
     .option('--against <file>', "a second system's captions, for the paired test")
     .option('--images <folder>', 'the photos, for match')
@@ -62,6 +63,8 @@ export function define(command: Command): void {
     .option('--resamples <count>', 'draws for the intervals and the test; 0 for no intervals', wholeNumber, 1000)
     .option('--seed <number>', 'the seed of those draws', wholeNumber, 0)
     .option('--encoding <name>', 'the encoding of caption files that are not Unicode, such as windows-1252')
+    .addOption(columnsOption())
+    .option('--reference-columns <role=name,…>', 'the same, for the references alone', columnsIn)
     .option('--per-example <file>', "also write each example's scores as CSV")
     .action(run);
 }
@@ -79,7 +82,7 @@ async function run(flags: Flags): Promise<void> {
   const options: ScoreOptions = {
     metrics,
     meteorParaphrases: flags.meteorParaphrases,
-    documents: flags.frequencies === undefined ? undefined : await readDocuments(flags.frequencies, flags.encoding),
+    documents: flags.frequencies === undefined ? undefined : await readDocuments(flags.frequencies, flags),
     imageMatch: async (pairs) =>
       (await import('../../../src/vision/match.js')).imageMatch(pairs, { onProgress: progressReporter() }),
   };

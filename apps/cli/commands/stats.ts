@@ -11,6 +11,8 @@ import {
   rankGuides,
   statisticsOf,
 } from '../../../src/corpus/statistics';
+import type { CorpusOptions } from '../../../src/corpus/types';
+import { columnsOption } from '../arguments';
 import { columns, note, printResult } from '../output';
 
 export function define(command: Command): void {
@@ -18,9 +20,10 @@ export function define(command: Command): void {
     .description("count a corpus's photos, guides and tokens, and measure the entropy of its guides")
     .argument('<corpus>', 'a file or folder in any known format, or "scenes"')
     .option('--encoding <name>', 'the encoding of text that is not Unicode, such as windows-1252')
-    .action(async (path: string, { encoding, json }: { encoding?: string; json?: boolean }) => {
+    .addOption(columnsOption())
+    .action(async (path: string, { json, ...options }: CorpusOptions & { json?: boolean }) => {
       const isScenes = path === 'scenes' && !existsSync(path);
-      const corpus = isScenes ? scenes('sentences') : await openCorpus(path, { encoding, splits: 'undrawn' });
+      const corpus = isScenes ? scenes('sentences') : await openCorpus(path, { ...options, splits: 'undrawn' });
       const counts = await countCorpus(corpus, {
         onProgress: (examples) => note(`${whole(examples)} examples so far`),
       });

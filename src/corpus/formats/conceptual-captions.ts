@@ -3,8 +3,8 @@ import { basename, dirname } from 'node:path';
 import { readLines } from '../../io/lines';
 import { tabCells } from '../../io/records';
 import type { Reader } from '../reader';
-import { record } from '../report';
-import { heldOutOf, splitInName } from '../splits';
+import { record, reject } from '../report';
+import { DEV_AND_TEST } from '../splits';
 import type { CorpusOptions, Label, ReadReport } from '../types';
 import { downloadedPhotos } from './img2dataset';
 
@@ -30,24 +30,21 @@ function labelsOf(names: string, confidences: string, place: string, report: Rea
 }
 
 /** The photo's id is its URL: captions repeat, and row numbers change when dead links are taken out. */
-export function conceptualCaptionsReader(paths: string[], options: CorpusOptions): Reader {
+export function conceptualCaptionsReader(path: string, options: CorpusOptions): Reader {
+  const name = basename(path);
   return {
     format: 'Conceptual Captions',
-    heldOut: heldOutOf(paths),
-    photo: downloadedPhotos(options.photos ?? dirname(paths[0])),
+    heldOut: DEV_AND_TEST,
+    folder: dirname(path),
+    photo: downloadedPhotos(options.photos ?? dirname(path)),
     async *entries(report) {
-      for (const path of paths) {
-        const [name, split] = [basename(path), splitInName(path)];
-        for await (const { line, text } of readLines(path, options.encoding)) {
-          const place = `${name} line ${line}`;
-          if (!ROW.test(text)) {
-            if (text.trim() !== '' && !HEADER.test(text)) record(report.skipped, 'not "caption TAB url"', place);
-            continue;
-          }
+      for await (const { line, text } of readLines(path, options.encoding)) {
+        const place = `${name} line ${line}`;
+        if (ROW.test(text)) {
           const [caption, url, names, , confidences = ''] = tabCells(text);
           const labels = names ? { labeller: labelsOf(names, confidences, place, report) } : undefined;
-          yield { place, example: { image: url, caption, split, labels } };
-        }
+          yield { place, example: { image: url, caption, labels } };
+        } else if (text.trim() !== '' && !HEADER.test(text)) reject(report, 'not "caption TAB url"', place);
       }
     },
   };

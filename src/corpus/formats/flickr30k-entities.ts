@@ -2,14 +2,14 @@
 import { basename, join } from 'node:path';
 import { XMLParser } from 'fast-xml-parser';
 import { messageOf } from '../../io/errors';
+import { listOf, objectOf, textOf } from '../../io/json';
 import { readLines } from '../../io/lines';
-import { listFolder, photosIn } from '../photos';
+import { listFolder } from '../photos';
 import type { Entry, Reader } from '../reader';
 import { record } from '../report';
 import { DEV_AND_TEST, splitCalled } from '../splits';
 import type { CorpusOptions, ReadReport } from '../types';
 import { flickr8kLists, readSplitLists, reportRepeats } from './flickr8k';
-import { listOf, objectOf, textOf } from './values';
 
 /** Its groups are the chain and the words. */
 export const PHRASE = /\[\/EN#(\d+)\/\S+ ([^[\]]*)\]/g;
@@ -77,10 +77,10 @@ export async function flickr30kEntitiesReader(folder: string, options: CorpusOpt
   return {
     format: 'Flickr30k Entities',
     heldOut: listed.size > 0 ? undefined : DEV_AND_TEST,
-    photo: photosIn([options.photos ?? folder]),
+    folder,
     async *entries(report): AsyncGenerator<Entry> {
       reportRepeats(lists, report);
-      for (const file of await listFolder(join(folder, 'Sentences'))) {
+      for (const file of listFolder(join(folder, 'Sentences'))) {
         if (!file.endsWith('.txt')) continue;
         const id = basename(file, '.txt');
         const name = listed.get(id) ?? id;

@@ -1,14 +1,15 @@
 /** Flickr8k's `name.jpg#n TAB caption` file, and its three lists of photos. */
-import { basename, dirname, join } from 'node:path';
+import { basename, join } from 'node:path';
 import { readLines } from '../../io/lines';
 import { tabCells } from '../../io/records';
-import { foldersWithin, listFolder, PHOTO_EXTENSION, photosIn } from '../photos';
-import { IN_TWO_SPLITS, type Reader } from '../reader';
+import { filesIn, foldersWithin } from '../photos';
+import { IN_TWO_SPLITS } from '../reader';
 import { record } from '../report';
-import { DEV_AND_TEST } from '../splits';
 import { type CorpusOptions, type ReadReport, type Split, SPLITS } from '../types';
+import type { Rows } from './table';
 
-export const FLICKR8K_LINE = /^([^\t]+)#\d+[ "]*\t(.*)$/s;
+/** `kite.jpg#0`, Flickr8k-CN's `kite.jpg#zhc#0`, or a bare file name before a space; and then the caption. */
+const TOKEN_LINE = /^\s*"?(?:([^\t]+?)(?:#[a-z]+)?#\d+"?(?:[\t ,;]|$)|([^\s,;|]+\.(?:jpe?g|png)) (?=[^\s,;|]))(.*)$/is;
 
 /** The release has five captions for this photo, and not the photo. Copies spell it with and without a final ".1". */
 const ORPHAN = '2258277193_586949ec62.jpg';
@@ -28,15 +29,14 @@ export async function readSplitLists(
   isList: (name: string, split: Split) => boolean,
 ): Promise<SplitLists> {
   const lists: SplitLists = { splits: new Map(), repeated: [] };
-  const names = await Promise.all(folders.map((folder) => listFolder(folder).catch(() => [])));
+  const files = filesIn(folders, /\.txt$/i);
   for (const split of SPLITS) {
-    const [path] = folders.flatMap((folder, index) =>
-      names[index].filter((name) => isList(name, split)).map((name) => join(folder, name)),
-    );
+    const path = files.find((file) => isList(basename(file), split));
     for await (const { line, text } of path ? readLines(path) : []) {
       const image = text.trim();
       if (image === '') continue;
-      if ((lists.splits.get(image) ?? split) !== split) lists.repeated.push(`${image}, ${basename(path)} line ${line}`);
+      if ((lists.splits.get(image) ?? split) !== split)
+        lists.repeated.push(`${image}, ${basename(path!)} line ${line}`);
       lists.splits.set(image, split);
     }
   }
@@ -44,33 +44,32 @@ export async function readSplitLists(
 }
 
 /** Flickr8k's lists, from beside a file or beside the photos. */
-export async function flickr8kLists(folder: string, { photos }: CorpusOptions): Promise<SplitLists> {
+export function flickr8kLists(folder: string, { photos }: CorpusOptions): Promise<SplitLists> {
   const roots = photos ? [folder, photos, join(photos, '..')] : [folder];
-  const folders = await Promise.all(roots.map((root) => foldersWithin(root, FLICKR8K_TEXT_FOLDER, 1)));
-  return readSplitLists(folders.flat(), (name, split) => name.toLowerCase() === `flickr_8k.${split}images.txt`);
+  const folders = roots.flatMap((root) => foldersWithin(root, FLICKR8K_TEXT_FOLDER, 1));
+  return readSplitLists(folders, (name, split) => name.toLowerCase() === `flickr_8k.${split}images.txt`);
 }
 
 export function reportRepeats({ repeated }: SplitLists, report: ReadReport): void {
   for (const place of repeated) record(report.warnings, IN_TWO_SPLITS, place);
 }
 
-export async function flickr8kReader(path: string, options: CorpusOptions): Promise<Reader> {
-  const [folder, name] = [dirname(path), basename(path)];
-  const lists = await flickr8kLists(folder, options);
+export const isTokenFile = (lines: string[]): boolean =>
+  2 * lines.filter((line) => TOKEN_LINE.test(line)).length >= lines.length;
+
+export function tokenRows(path: string, { encoding }: CorpusOptions): Rows {
   return {
     format: 'Flickr8k',
-    heldOut: lists.splits.size > 0 ? undefined : DEV_AND_TEST,
-    photo: photosIn([options.photos ?? (FLICKR8K_TEXT_FOLDER.test(basename(folder)) ? dirname(folder) : folder)]),
-    async *entries(report) {
-      reportRepeats(lists, report);
-      for await (const { line, text } of readLines(path, options.encoding)) {
-        if (text.trim() === '') continue;
-        const place = `${name} line ${line}`;
-        const [, image, caption] = FLICKR8K_LINE.exec(tabCells(text).join('\t')) ?? [];
-        if (image === undefined) record(report.skipped, 'not of the form "name.jpg#n TAB caption"', place);
-        else if (image.startsWith(ORPHAN) || !PHOTO_EXTENSION.test(image)) {
-          record(report.skipped, 'the id names no photo', place);
-        } else yield { place, example: { image, caption, split: lists.splits.get(image) } };
+    async *read(report) {
+      for await (const { line, text } of readLines(path, encoding)) {
+        if (/^[\s,;]*$/.test(text)) continue;
+        const place = `${basename(path)} line ${line}`;
+        const [, key, image = key, rest = ''] = TOKEN_LINE.exec(text) ?? [];
+        const [caption, ...more] = tabCells(rest.trim());
+        if (image === undefined) yield { place, fields: 'expected "photo.jpg#0", a tab and a caption' };
+        else if (more.some(Boolean)) yield { place, fields: 'a third column, or a tab inside the caption' };
+        else if (image.startsWith(ORPHAN)) record(report.skipped, 'the id names no photo', place);
+        else yield { place, fields: { image, caption } };
       }
     },
   };

@@ -1,13 +1,12 @@
 /** What img2dataset downloads: a corpus of its own, and the photos of any corpus that lists URLs. */
 import { basename, dirname } from 'node:path';
 import { UserError } from '../../io/errors';
-import { isObject, type JsonObject, readJson } from '../../io/json';
+import { isObject, type JsonObject, objectOf, readJson, textOf } from '../../io/json';
 import { hashId } from '../photo-set';
 import type { Reader } from '../reader';
-import { record } from '../report';
+import { record, reject } from '../report';
 import { heldOutOf, splitInName } from '../splits';
 import { findShards, type Location, readLocation, readShard, type Sample } from './shards';
-import { objectOf, textOf } from './values';
 
 /** The sample's JSON; empty if it has none, and undefined if that is damaged. */
 function metadataOf({ json }: Sample): JsonObject | undefined {
@@ -57,7 +56,7 @@ async function indexPhotos(shards: string[]): Promise<PhotoIndex> {
 export function downloadedPhotos(root: string, shards?: string[]): (image: string) => Promise<Buffer> {
   let index: Promise<PhotoIndex> | undefined;
   return async (image) => {
-    index ??= Promise.resolve(shards ?? findShards(root, 2)).then(indexPhotos);
+    index ??= indexPhotos(shards ?? findShards(root, 2));
     const found = (await index).get(hashId(image));
     if (!found) throw new UserError(`${image}: not among the photos that img2dataset downloaded to ${root}.`);
     const bytes = await readLocation(found);
@@ -76,6 +75,7 @@ export function img2datasetReader(root: string, shards: string[]): Reader {
   return {
     format: 'img2dataset',
     heldOut: heldOutOf(shards.map((shard) => dirname(shard))),
+    folder: root,
     photo: downloadedPhotos(root, shards),
     async *entries(report) {
       for (const shard of shards) {
@@ -83,7 +83,7 @@ export function img2datasetReader(root: string, shards: string[]): Reader {
         let uncounted = await failedDownloads(shard);
         for (const sample of await readShard(shard)) {
           const [metadata, place] = [metadataOf(sample), `${basename(shard)}/${sample.key}`];
-          if (!metadata) record(report.skipped, 'its JSON is damaged', place);
+          if (!metadata) reject(report, 'its JSON is damaged', place);
           else if ((metadata.status ?? 'success') !== 'success') {
             record(report.skipped, 'the download failed', place);
             uncounted--;

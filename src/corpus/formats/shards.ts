@@ -5,7 +5,7 @@ import { basename, extname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { extract } from 'tar-stream';
 import { messageOf, UserError } from '../../io/errors';
-import { isFolder, listFolder, PHOTO_EXTENSION } from '../photos';
+import { filesIn, foldersWithin, isFolder, listFolder, PHOTO_EXTENSION } from '../photos';
 
 const SHARD = /^\d{5,}(\.tar)?$/;
 /** In bytes. A sample's JSON is about a kilobyte, or some tens with its EXIF. */
@@ -26,14 +26,8 @@ export interface Sample {
 }
 
 /** The shards in a folder and, down to `depth`, in the folders within it. */
-export async function findShards(folder: string, depth: number): Promise<string[]> {
-  const shards: string[] = [];
-  for (const name of await listFolder(folder).catch(() => [])) {
-    const path = join(folder, name);
-    if (SHARD.test(name)) shards.push(path);
-    else if (depth > 0 && !PHOTO_EXTENSION.test(name)) shards.push(...(await findShards(path, depth - 1)));
-  }
-  return shards;
+export function findShards(folder: string, depth: number): string[] {
+  return filesIn(foldersWithin(folder, /^(?!\d{5,}$)/, depth), SHARD);
 }
 
 export function readLocation({ path, start, size }: Location): Promise<Buffer> {
@@ -48,7 +42,7 @@ interface Member {
 }
 
 async function* folderMembers(folder: string): AsyncGenerator<Member> {
-  for (const name of await listFolder(folder)) {
+  for (const name of listFolder(folder)) {
     const path = join(folder, name);
     yield { name, location: { path }, text: () => readFile(path, 'utf8') };
   }
@@ -78,7 +72,7 @@ async function* tarMembers(path: string): AsyncGenerator<Member> {
 /** A shard's samples, in the order of their keys. */
 export async function readShard(shard: string): Promise<Sample[]> {
   const samples = new Map<string, Sample>();
-  for await (const { name, location, text } of (await isFolder(shard)) ? folderMembers(shard) : tarMembers(shard)) {
+  for await (const { name, location, text } of isFolder(shard) ? folderMembers(shard) : tarMembers(shard)) {
     const extension = extname(name);
     const key = basename(name, extension);
     const sample = samples.get(key) ?? { key };

@@ -2,9 +2,8 @@
 import { basename, dirname } from 'node:path';
 import { readLines } from '../../io/lines';
 import { tabCells } from '../../io/records';
-import { photosIn } from '../photos';
 import type { Reader } from '../reader';
-import { record } from '../report';
+import { reject } from '../report';
 import type { CorpusOptions } from '../types';
 
 const KEY = /^[0-9a-f]{16}$/;
@@ -19,21 +18,18 @@ export function t2GuidingReader(path: string, options: CorpusOptions): Reader {
   return {
     format: 'T2-Guiding',
     lacksCaptions: true,
-    photo: photosIn([options.photos ?? dirname(path)]),
+    folder: dirname(path),
     async *entries(report) {
       for await (const { line, text } of readLines(path, options.encoding)) {
         const place = `${basename(path)} line ${line}`;
         const [image, objects = '', labels = '', ...rest] = tabCells(text);
         if (image + objects + labels === '') continue;
         if (!KEY.test(image) || objects + labels === '' || rest.some(Boolean)) {
-          record(report.skipped, 'not "key of 16 hex digits TAB objects TAB labels"', place);
+          reject(report, 'not "key of 16 hex digits TAB objects TAB labels"', place);
           continue;
         }
         for (const [source, list] of Object.entries({ detector: objects, labeller: labels })) {
-          for (const guide of list
-            .split(',')
-            .map((label) => label.trim())
-            .filter(Boolean)) {
+          for (const guide of list.split(/\s*,\s*/).filter(Boolean)) {
             const example = { image, caption: '', guide, labels: { [source]: [{ label: guide, confidence: 1 }] } };
             yield { place, example: { ...example, split: 'test' } };
           }

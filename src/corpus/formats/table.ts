@@ -1,92 +1,123 @@
-/** A user's own table: CSV, TSV, JSON Lines or one JSON list of rows, such as a COCO results file. */
+/** Rows with named fields, from a table or from JSON, as examples. */
 import { basename, dirname } from 'node:path';
-import { isObject, streamJson } from '../../io/json';
-import { readTable, type TableOptions } from '../../io/tables';
-import { photosIn } from '../photos';
-import type { Entry, Reader } from '../reader';
-import { emptyReport, record } from '../report';
+import { UserError } from '../../io/errors';
+import { isObject, type JsonObject, textOf } from '../../io/json';
+import { splitLine } from '../../io/records';
+import { DELIMITERS, type Header, noColumn, readFields } from '../../io/tables';
+import { captionsIn, type Layout, layoutOf, namesIn, plainColumns, valueAt } from '../columns';
+import { isUrl, PHOTO_EXTENSION } from '../ids';
+import type { Reader } from '../reader';
+import { emptyReport, type Reading, record, reject } from '../report';
 import { DEV_AND_TEST, splitCalled } from '../splits';
-import type { CorpusOptions, ReadReport } from '../types';
+import type { Columns, ReadOptions } from '../types';
 import { flickr8kLists, reportRepeats } from './flickr8k';
 import { downloadedPhotos } from './img2dataset';
-import { textOf } from './values';
 
-type Column = 'image' | 'caption' | 'guide' | 'split';
-type Rows = (report: ReadReport) => AsyncIterable<{ place: string; cells: Record<Column, string> }>;
+export interface Rows extends Pick<Reader, 'format' | 'fields' | 'heldOut'> {
+  /** What the fields hold, where the file does not name them. */
+  guessed?: Columns;
+  /** Each row's fields, or the reason why it has none. */
+  read(report: Reading): AsyncIterable<{ place: string; fields: JsonObject | string }>;
+}
 
-export const CORPUS_TABLE = {
-  columns: ['image', 'caption'],
-  optional: ['guide', 'split'],
-  aliases: {
-    image: ['file_name', 'filename', 'image_name', 'image_path', 'image_file', 'photo', 'image_id', 'url', 'image_url'],
-    caption: ['text', 'sentence', 'phrase', 'comment'],
-    guide: ['guiding_text'],
-    split: [],
-  },
-} satisfies TableOptions<Column>;
-
-/** How many rows are read to tell whether the table has splits, and whether its photos are URLs. */
+/** How many rows are read to learn the fields, whether there are splits, and whether the photos are URLs. */
 const OPENING_ROWS = 1000;
+const LATE_SPLIT = `the split is ignored, since the first ${OPENING_ROWS} rows name none`;
 
-export function tableReader(path: string, options: CorpusOptions): Promise<Reader> {
-  const name = basename(path);
-  return rowsReader('table', path, options, async function* (report) {
-    const onBadRow = (line: number, reason: string): void => record(report.skipped, reason, `${name} line ${line}`);
-    for await (const { line, cells } of readTable<Column>(path, {
-      ...CORPUS_TABLE,
-      encoding: options.encoding,
-      onBadRow,
-    })) {
-      yield { place: `${name} line ${line}`, cells };
-    }
-  });
+export function tableRows(path: string, header: Header, { encoding }: ReadOptions): Rows {
+  return { format: 'table', fields: header.names, read: () => readFields(path, header, encoding) };
 }
 
-export function jsonListReader(path: string, options: CorpusOptions): Promise<Reader> {
-  return rowsReader('JSON list', path, options, async function* (report) {
-    for await (const { key, value } of streamJson(path, ['$.*'], options.encoding)) {
-      const place = `${basename(path)} item ${Number(key) + 1}`;
-      if (!isObject(value)) {
-        record(report.skipped, 'not a JSON object', place);
-        continue;
-      }
-      const row = new Map(Object.entries(value).map(([name, cell]) => [name.toLowerCase(), textOf(cell)]));
-      const cell = (column: Column): string =>
-        [column, ...CORPUS_TABLE.aliases[column]].map((name) => row.get(name)).find(Boolean) ?? '';
-      yield {
-        place,
-        cells: { image: cell('image'), caption: cell('caption'), guide: cell('guide'), split: cell('split') },
-      };
-    }
-  });
+/** A table with no header, if its opening lines show what its columns are. */
+export function headlessRows(path: string, lines: string[], options: ReadOptions): Rows | undefined {
+  return DELIMITERS.flatMap((delimiter) => {
+    const rows = lines.map((line) => splitLine(line, delimiter) ?? []);
+    const [guessed, names] = [plainColumns(rows, options), rows[0].map((_, at) => String(at + 1))];
+    const header = { line: 0, delimiter, names, required: [guessed?.image, guessed?.caption], optional: [] };
+    return guessed ? { ...tableRows(path, header, options), format: 'table with no header', guessed } : [];
+  })[0];
 }
 
-async function rowsReader(format: string, path: string, options: CorpusOptions, rows: Rows): Promise<Reader> {
-  const opening: Record<Column, string>[] = [];
-  for await (const { cells } of rows(emptyReport())) if (opening.push(cells) === OPENING_ROWS) break;
-  const hasSplits = opening.some(({ split }) => split !== '');
-  const lists = hasSplits ? undefined : await flickr8kLists(dirname(path), options);
-  const ownLists = opening.some(({ image }) => lists?.splits.has(image)) ? lists : undefined;
-  const root = options.photos ?? dirname(path);
+/** A cell as text. Hugging Face keeps a photo as `{ path, bytes }`. */
+function cellOf(fields: JsonObject, name?: string): string | undefined {
+  const value = name && valueAt(fields, name);
+  return textOf(isObject(value) ? value.path : value).trim() || undefined;
+}
+
+function checkedLayout(path: string, names: string[], opening: JsonObject[], options: ReadOptions, guessed?: Columns) {
+  const { photo, id, caption } = layoutOf(names, options, guessed);
+  // A column of file names is the photos', whatever it is called.
+  const isPhotos = (name: string): boolean => opening.every((row) => PHOTO_EXTENSION.test(cellOf(row, name) ?? ''));
+  const image = photo[0] === id[0] && opening.length > 0 ? names.find(isPhotos) : undefined;
+  const layout = layoutOf(names, options, { image, ...guessed });
+  const lacking = caption.length === 0 && options.use !== 'pairs' ? 'caption' : layout.photo.length === 0 && 'image';
+  const advice = `Name it with --columns ${lacking}=NAME; where there is no header, NAME is its number`;
+  if (names.length === 0) throw new UserError(`${path}: no captions found.`);
+  if (lacking) throw new UserError(`${path}: ${noColumn(options.columns?.[lacking] ?? lacking, names)}. ${advice}.`);
+  if (options.use === 'pairs' || options.columns?.caption || !/\.\D+$/.test(caption[1] ?? '')) return layout;
+  throw new UserError(`${path} has captions in ${caption.join(', ')}. Choose, as in --columns caption=${caption[0]}.`);
+}
+
+/** What a row says, or the reason why it cannot be used. */
+function rowOf(fields: JsonObject, layout: Layout, { use }: ReadOptions) {
+  const cell = (role: keyof Layout): string | undefined => cellOf(fields, layout[role][0]);
+  const [id, number, ownId] = [cell('id'), cell('number'), fields[layout.image_id[0]]];
+  const imageId = typeof ownId === 'number' ? ownId : cell('image_id');
+  const image = cell('image') ?? (imageId === undefined ? cell('url') : undefined) ?? '';
+  const name = image || (imageId ?? (use || layout.photo.length === 1 ? id : undefined));
+  const values = use === 'pairs' ? [''] : layout.caption.map((field) => valueAt(fields, field));
+  if (values.every((value) => value === undefined)) return noColumn(layout.caption[0], Object.keys(fields));
+  if (name === undefined) return 'the row names no photo';
+  if (/^\d[.,]\d+e\+\d+$/i.test(String(name))) return 'a spreadsheet rounded the image id; format that column as text';
+  const all = values.flatMap((value) => captionsIn(value));
+  if (all.some((caption) => caption !== '' && textOf(caption) === '')) return 'the caption must be text';
+  // In JSON, the first guide may come after the opening rows.
+  const [guide = 'guide', split = 'split'] = [layout.guide[0], layout.split[0]];
+  if (Array.isArray(fields[guide])) return 'the guide must be text; give each guide a row of its own';
+  const captions = all.map(textOf).filter((caption) => all.length === 1 || caption.trim() !== '');
+  return { image, imageId, id, number, guide: cellOf(fields, guide), split: cellOf(fields, split), captions };
+}
+
+export async function tableReader(
+  path: string,
+  { read, guessed, ...rows }: Rows,
+  options: ReadOptions,
+): Promise<Reader> {
+  const [opening, folder] = [[] as JsonObject[], dirname(path)];
+  for await (const { fields } of read(emptyReport()))
+    if (isObject(fields) && opening.push(fields) === OPENING_ROWS) break;
+  const names = [...new Set([...(rows.fields ?? []), ...opening.flatMap((fields) => namesIn(fields))])];
+  const layout = checkedLayout(path, names, opening, options, guessed);
+  const images = opening.map((fields) => cellOf(fields, layout.photo[0]) ?? '');
+  const hasSplits = opening.some((fields) => cellOf(fields, layout.split[0]));
+  const lists = hasSplits ? undefined : await flickr8kLists(folder, options);
+  const ownLists = images.some((image) => lists?.splits.has(image)) ? lists : undefined;
   return {
-    format,
     heldOut: hasSplits || ownLists ? undefined : DEV_AND_TEST,
-    photo: opening.some(({ image }) => /^https?:\/\//.test(image)) ? downloadedPhotos(root) : photosIn([root]),
-    async *entries(report): AsyncGenerator<Entry> {
+    ...rows,
+    fields: names,
+    isGuess: guessed !== undefined,
+    folder:
+      rows.format !== 'table' && /^(annotations|flickr_?8k_text)$/i.test(basename(folder)) ? dirname(folder) : folder,
+    photo: images.some(isUrl) ? downloadedPhotos(options.photos ?? folder) : undefined,
+    async *entries(report) {
       if (ownLists) reportRepeats(ownLists, report);
-      for await (const { place, cells } of rows(report)) {
-        const split = hasSplits ? splitCalled(cells.split) : ownLists?.splits.get(cells.image);
-        if (cells.split !== '' && !hasSplits) record(report.warnings, LATE_SPLIT, place);
-        if (cells.split !== '' && hasSplits && !split) {
-          record(report.warnings, `the split "${cells.split.slice(0, 40)}" is not train, dev or test`, place);
+      let lastList = '';
+      for await (const { place, fields } of read(report)) {
+        const row = isObject(fields) ? rowOf(fields, layout, options) : fields;
+        if (typeof row === 'string') {
+          reject(report, row, place);
+          continue;
         }
-        yield {
-          place,
-          example: { image: cells.image, caption: cells.caption, guide: cells.guide || undefined, split },
-        };
+        const { image, imageId, guide, id, number, captions, split: word = '' } = row;
+        const split = hasSplits ? splitCalled(word) : ownLists?.splits.get(image);
+        const unknown = hasSplits ? `the split "${word.slice(0, 40)}" is not train, dev or test` : LATE_SPLIT;
+        if (word && !(hasSplits && split)) record(report.warnings, unknown, place);
+        if (captions.length === 0) record(report.skipped, 'no caption', place);
+        // TextCaps lists all of a photo's captions again on each of its rows.
+        if (captions.length > 1 && lastList === (lastList = JSON.stringify(row))) continue;
+        for (const caption of captions) yield { place, id, number, example: { image, imageId, caption, guide, split } };
       }
     },
   };
 }
-
-const LATE_SPLIT = `the split is ignored, since the first ${OPENING_ROWS} rows name none`;
