@@ -69,6 +69,11 @@ function native() {
 const [major, minor] = process.versions.node.split('.').map(Number);
 if (!(major > 22 || (major === 22 && minor >= 12) || (major === 20 && minor >= 19)))
   stop(`This needs Node 20.19, 22.12 or later, not ${process.version}.`);
-install();
-build();
-if (process.argv.includes('--native')) native();
+if (process.argv.includes('--prepare')) {
+  // `npx guided-captioning` runs `prepare` at every call, and must not change dist/ under a running notebook or job.
+  if (process.env.npm_command !== 'exec' || !existsSync(join(ROOT, 'dist'))) build();
+} else {
+  install();
+  build();
+  if (process.argv.includes('--native')) native();
+}
