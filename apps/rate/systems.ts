@@ -1,12 +1,12 @@
 /** The systems that a round can cover: rows of a study's tables, and files of captions. */
 import { existsSync } from 'node:fs';
-import { dirname, join, parse } from 'node:path';
+import { join, parse } from 'node:path';
 import { photosIn } from '../../src/corpus/photos';
-import type { Corpus } from '../../src/corpus/types';
+import type { Corpus, CorpusOptions } from '../../src/corpus/types';
 import { readCsv } from '../../src/io/csv';
 import { UserError } from '../../src/io/errors';
 import { readTable } from '../../src/io/tables';
-import { readCaptionFile } from '../../src/metrics/caption-files';
+import { readCaptions } from '../../src/metrics/caption-files';
 import { openStudyCorpus } from '../../src/study/corpora';
 import { captionsFile, ratedTests } from '../../src/study/rows';
 import { notAmong } from '../../src/study/schema';
@@ -68,14 +68,12 @@ export async function systemsOfStudy(
 }
 
 /** A table with the columns image, guide and caption. Its photos are beside it, or in `photos`. */
-export async function systemOfFile(
-  path: string,
-  { photos, encoding }: { photos?: string; encoding?: string },
-): Promise<System> {
-  const captions = (await readCaptionFile(path, encoding)).map(({ image, imageId, id, guide, caption, place }) => {
+export async function systemOfFile(path: string, { photos, encoding, columns }: CorpusOptions): Promise<System> {
+  const { rows, photo, folder } = await readCaptions(path, { photos, encoding, columns, use: 'candidates' });
+  const captions = rows.map(({ image, imageId, id, guide, caption, place }) => {
     if (!guide)
       throw new UserError(`${path} ${place}: no guide. Raters judge a caption by its guide, so give a "guide" column.`);
     return { image: String(image ?? imageId ?? id), guide, caption };
   });
-  return { system: parse(path).name, captions, photo: photosIn([photos ?? dirname(path)]) };
+  return { system: parse(path).name, captions, photo: photo ?? photosIn([photos ?? folder]) };
 }

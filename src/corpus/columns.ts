@@ -9,8 +9,7 @@ import type { ColumnRole, Columns, ReadOptions } from './types';
 /** The fields that play each role; only captions have several. `photo` lists all that could name the photo. */
 export type Layout = Record<keyof typeof NAMES | 'photo', string[]>;
 
-const PREDICTIONS =
-  'prediction pred predicted_caption pred_caption generated_caption generated_text hypothesis candidate';
+const PREDICTIONS = 'prediction pred predicted_caption pred_caption generated_caption generated_text hypothesis';
 /** In order of preference. docs/formats.md lists them too. */
 const NAMES = {
   image: 'image file_name filename image_name image_path image_file photo img img_path img_name file_path file path',
@@ -21,7 +20,7 @@ const NAMES = {
   guide: 'guide guiding_text',
   split: 'split',
   caption: `caption captions reference references text sentence phrase comment caption_str reference_strs raw sentences
-    ref refs ground_truth description alt_text ${PREDICTIONS}`,
+    description alt_text ground_truth refs ref candidate ${PREDICTIONS}`,
 };
 
 const bare = (name: string): string => plainName(name).replace(/(?<!^img)_/g, '');
@@ -60,12 +59,11 @@ export function layoutOf(names: string[], { columns = {}, use }: ReadOptions, gu
     const given = fieldsCalled(columns[role as ColumnRole], names) ?? fieldsCalled(guessed[role as ColumnRole], names);
     if (given) return given;
     // A table of outputs often holds its references too.
-    for (const wanted of `${role === 'caption' && use === 'candidates' ? PREDICTIONS : ''} ${usual}`
-      .match(/\S+/g)!
-      .map(bare)) {
-      const found = names.filter(
-        (_, at) => (role === 'caption' ? plain[at].replace(/\.?\d+$/, '') : plain[at]) === wanted,
-      );
+    const order = role === 'caption' && use === 'candidates' ? `${PREDICTIONS} ${usual}` : usual;
+    const known = role === 'caption' ? plain.map((name) => name.replace(/\.?\d+$/, '')) : plain;
+    for (const wanted of order.split(/\s+/).map(bare)) {
+      const found = names.filter((_, at) => known[at] === wanted);
+      // On its own, "text2" is not the start of a series.
       if (found.length > 1 || found.some((name) => !/[2-9]$/.test(name))) return found;
     }
     return role === 'caption' ? names.filter((name) => /^[^.]+\.captions?$/i.test(name)) : [];
@@ -83,13 +81,12 @@ function kindOf(cell: string): string {
 /** The roles of columns with no names, counted from 1. A first row that differs from most is a header after all. */
 export function plainColumns(rows: string[][], { columns: given }: ReadOptions): Columns | undefined {
   const [kinds, ...others] = rows.map((cells) => cells.map((cell) => kindOf(cell.trim())));
-  const only = (kind: string) =>
-    kinds.filter((each) => each === kind).length === 1 ? `${kinds.indexOf(kind) + 1}` : undefined;
+  const isSole = (kind: string): boolean => kinds.filter((each) => each === kind).length === 1;
+  const only = (kind: string): string | undefined => (isSole(kind) ? String(kinds.indexOf(kind) + 1) : undefined);
   const columns = { image: only('image') ?? only('id'), caption: only('text'), split: only('split') };
   const isPlain = (columns.image ?? Number(given?.image)) && (columns.caption ?? parseInt(given?.caption ?? ''));
-  return isPlain && kinds.length > 1 && 2 * others.filter((each) => `${each}` === `${kinds}`).length >= others.length
-    ? columns
-    : undefined;
+  const isUsual = kinds.length > 1 && 2 * others.filter((each) => `${each}` === `${kinds}`).length >= others.length;
+  return isPlain && isUsual ? columns : undefined;
 }
 
 const STRING = /'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"/gs;

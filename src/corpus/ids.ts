@@ -46,10 +46,7 @@ export interface PhotoIds {
 
 export const photoOf = (row: PhotoIds): string => plainPath(row.image ?? row.imageId ?? row.id ?? '');
 
-/**
- * Gives each of these rows a key, which is the same for the same photo. Numberings overlap, so one pair of columns serves
- * all rows: the pair that matches the most.
- */
+/** A key for each row's photo. Numberings overlap, so all rows go by one pair of columns: the one that matches most. */
 export function photoKeys(asked: readonly PhotoIds[], known: readonly PhotoIds[]): (row: PhotoIds) => string {
   // An id may be a row number, so it never overrules two file names.
   const named = asked.some(({ image = '' }) => /\D/.test(image)) && known.some(({ image }) => image);
@@ -62,10 +59,11 @@ export function photoKeys(asked: readonly PhotoIds[], known: readonly PhotoIds[]
     const found = new Map(asked.map((row) => [row, find(nameIn(our)(row))]));
     // Of a/1.jpg and b/1.jpg, neither is known to be 1.jpg.
     for (const [row, name] of found) if (name && findBack(name) !== nameIn(our)(row)) found.set(row, undefined);
+    // Nor do two numbers overrule them.
     const weight = named && our === 'image' && their === 'image' ? asked.length + 1 : 1;
     const matches = weight * [...found.values()].filter(Boolean).length;
-    if (matches > best.matches)
-      best = { matches, key: (row) => found.get(row) ?? nameIn(found.has(row) ? our : their)(row) };
+    const key = (row: PhotoIds): string => found.get(row) ?? nameIn(found.has(row) ? our : their)(row);
+    if (matches > best.matches) best = { matches, key };
   }
   return best.key;
 }

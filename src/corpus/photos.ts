@@ -1,5 +1,5 @@
 /** Finds a corpus's photos on disk. */
-import { readdirSync, type Stats, statSync } from 'node:fs';
+import { existsSync, readdirSync, type Stats, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { messageOf, UserError } from '../io/errors';
@@ -10,21 +10,17 @@ export { PHOTO_EXTENSION };
 /** Where corpora keep photos: `Images`, `Flicker8k_Dataset`, `VG_100K_2`, `train2014`. */
 const PHOTO_FOLDER = /image|photo|picture|img|flick|^vg_100k|^(train|val|validation|dev|test)\d*$/i;
 
-function unlessItFails<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
-}
-
-export const statOf = (path: string): Stats | undefined =>
-  unlessItFails(() => statSync(path, { throwIfNoEntry: false }));
+const isOwn = (name: string): boolean => !/^(\.|~\$|__MACOSX$)/.test(name);
+export const statOf = (path: string): Stats | undefined => (existsSync(path) ? statSync(path) : undefined);
 export const isFolder = (path: string): boolean => statOf(path)?.isDirectory() ?? false;
 
 /** A folder's entries in a fixed order, without what archivers, macOS and open spreadsheets leave there. */
 export function listFolder(folder: string): string[] {
-  return (unlessItFails(() => readdirSync(folder)) ?? []).filter((name) => !/^(\.|~\$|__MACOSX$)/.test(name)).sort();
+  try {
+    return readdirSync(folder).sort().filter(isOwn);
+  } catch {
+    return [];
+  }
 }
 
 /** The folder, and those within it whose names match, down to `depth`. */
@@ -36,9 +32,8 @@ export function foldersWithin(folder: string, names: RegExp, depth: number): str
 
 /** The paths of the files in `folders` whose names match. */
 export function filesIn(folders: string[], names: RegExp): string[] {
-  return folders.flatMap((folder) =>
-    listFolder(folder).flatMap((name) => (names.test(name) ? join(folder, name) : [])),
-  );
+  const named = (folder: string): string[] => listFolder(folder).filter((name) => names.test(name));
+  return folders.flatMap((folder) => named(folder).map((name) => join(folder, name)));
 }
 
 /** Finds photos by path, file name or id in the `roots` and the usual folders in them. Looks at none until asked. */
@@ -51,8 +46,8 @@ export function photoFinder(roots: string[]): (image: string) => string | undefi
     const folder = isFolder(dirname(path)) || dirname(path) === path ? dirname(path) : loosely(dirname(path), false);
     if (folder === undefined) return undefined;
     const key = `${isPhoto} ${folder}`;
-    if (!indexes.has(key))
-      indexes.set(key, nameIndex(listFolder(folder).filter((name) => PHOTO_EXTENSION.test(name) === isPhoto)));
+    const fits = (name: string): boolean => PHOTO_EXTENSION.test(name) === isPhoto;
+    if (!indexes.has(key)) indexes.set(key, nameIndex(listFolder(folder).filter(fits)));
     const name = indexes.get(key)?.(basename(path));
     return name && join(folder, name);
   }

@@ -5,7 +5,7 @@ import { PhotoSet } from './photo-set';
 import { photosIn } from './photos';
 import { describeFindings, emptyReport, type Reading, record } from './report';
 import { DEV_AND_TEST, drawSplits, type HeldOut } from './splits';
-import { type Corpus, type CorpusOptions, type Example, type ReadReport, type Split, SPLITS } from './types';
+import { type Columns, type Corpus, type CorpusOptions, type Example, type Split, SPLITS } from './types';
 
 /** In characters. The captions of the paper's corpora stay under a tenth of this. */
 export const MAX_CAPTION_LENGTH = 10_000;
@@ -16,7 +16,6 @@ export interface Entry {
   place: string;
   /** Its `image` is empty if the file has only an id for the photo. */
   example: Example;
-  id?: string;
   number?: string;
 }
 
@@ -29,8 +28,8 @@ export interface Reader {
   photo?: (image: string) => Promise<Buffer>;
   /** The names among which `columns` can choose. */
   fields?: string[];
-  /** True if the file does not name its columns. */
-  isGuess?: boolean;
+  /** What the fields hold, where the file does not name them. */
+  guessed?: Columns;
   /** Present if the corpus has no splits of its own. */
   heldOut?: HeldOut;
   /** True for a test set of photos and guides alone. */
@@ -40,7 +39,7 @@ export interface Reader {
 const UNUSUAL_SPACE = /[^\S ]|^ | $| {2}/;
 const NOT_ASCII = /[^ -~]/;
 
-function clean(text: string, place: string, report: ReadReport): string {
+function clean(text: string, place: string, report: Reading): string {
   if (UNUSUAL_SPACE.test(text)) {
     text = text.replace(/\s+/g, ' ').trim();
     if (text !== '') record(report.repaired, 'line breaks or spare spaces in the text', place);
@@ -56,17 +55,11 @@ function faultOf({ image, caption, guide }: Example, reader: Reader): string | u
   return undefined;
 }
 
-async function* cleanExamples(
-  reader: Reader,
-  report: ReadReport,
-  { columns }: CorpusOptions,
-  splitOf?: (image: string) => Split,
-): AsyncGenerator<Example> {
+async function* cleanExamples(reader: Reader, report: Reading, splitOf?: (image: string) => Split) {
   const photos = new PhotoSet();
-  for await (const { place, id, example } of reader.entries(report)) {
-    if (!example.image && example.imageId === undefined && id) record(report.warnings, ID_AS_PHOTO, place);
-    example.image ||= String(example.imageId ?? id ?? '');
-    if (columns?.id) example.id = id;
+  for await (const { place, example } of reader.entries(report)) {
+    if (!example.image && example.imageId === undefined && example.id) record(report.warnings, ID_AS_PHOTO, place);
+    example.image ||= String(example.imageId ?? example.id ?? '');
     const fault = faultOf(example, reader);
     if (fault) {
       record(report.skipped, fault, place);
@@ -97,9 +90,9 @@ export function corpusOf(path: string, reader: Reader, options: CorpusOptions): 
     name: basename(resolve(path)),
     format: reader.format,
     async *examples() {
-      if (heldOut) splitOf ??= await drawSplits(cleanExamples(reader, emptyReport(), options), heldOut, seed);
+      if (heldOut) splitOf ??= await drawSplits(cleanExamples(reader, emptyReport()), heldOut, seed);
       const report = emptyReport();
-      yield* cleanExamples(reader, report, options, splitOf);
+      yield* cleanExamples(reader, report, splitOf);
       lastReport = report;
       if (report.read === 0) throw new UserError([`${path}: no examples.`, ...describeFindings(report)].join('\n'));
     },

@@ -21,10 +21,8 @@ export function splitCalled(word: string): Split | undefined {
 
 /** The split that a file or folder is named after, as `captions_val2014.json` is. */
 export function splitInName(path: string): Split | undefined {
-  return basename(path)
-    .split(/[^a-z]+/i)
-    .map(splitCalled)
-    .find(Boolean);
+  const words = basename(path).split(/[^a-z]+/i);
+  return words.map(splitCalled).find(Boolean);
 }
 
 /** What is left to draw in a corpus whose splits are its files: nothing if one of them is held out. */
@@ -38,11 +36,7 @@ export function heldOutOf(paths: string[]): HeldOut | undefined {
  * Ranks the photos by a seeded hash, and holds out the first. So the shares are exact, and a photo's split does not
  * depend on the order of the rows. Each share gets a photo, as long as one is left for training.
  */
-export async function drawSplits(
-  examples: AsyncIterable<{ image: string }>,
-  heldOut: HeldOut,
-  seed: number,
-): Promise<(image: string) => Split> {
+export async function drawSplits(examples: AsyncIterable<{ image: string }>, heldOut: HeldOut, seed: number) {
   const photos = new PhotoSet(seed);
   for await (const { image } of examples) photos.add(image);
   const countOf = (share: number, left: number): number =>
@@ -51,7 +45,7 @@ export async function drawSplits(
   const testCount = countOf(heldOut.test, photos.size - devCount);
   const hashes = photos.sortedHashes();
   const [firstTest, firstTrain] = [hashes[devCount], hashes[devCount + testCount]];
-  return (image) => {
+  return (image: string): Split => {
     const hash = hashId(image, seed);
     if (hash < firstTest) return 'dev';
     return hash < firstTrain ? 'test' : 'train';

@@ -6,7 +6,7 @@ export interface Example {
   image: string;
   /** The id by which results are scored, where it is not `image`: COCO's `image_id`, Karpathy's `cocoid`. */
   imageId?: string | number;
-  /** The cell of the column that `columns.id` names. A photo's examples with one id are references for one item. */
+  /** The row's `id`, or the column that `columns.id` names, such as a region's id. */
   id?: string;
   /** Empty only in a corpus that has no references, such as T2-Guiding. */
   caption: string;

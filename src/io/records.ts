@@ -7,12 +7,6 @@ const MAX_LINES_IN_RECORD = 50;
 
 const QUOTED = /^"(?! )[^"]*(?:""[^"]*)*"$/;
 
-export interface DelimitedRecord {
-  line: number;
-  /** Undefined if a quotation mark opens on this line and is never closed. */
-  cells?: string[];
-}
-
 function parseQuoted(text: string, delimiter: string, options: Options): string[] | 'open' | 'invalid' {
   try {
     return parse(text, { delimiter, record_delimiter: '\0', ltrim: true, ...options })[0];
@@ -58,13 +52,10 @@ function firstRecord(lines: Line[], delimiter: string, atEnd: boolean): [number,
   return [1, delimiter === '\t' ? lines[0].text.split(delimiter) : undefined];
 }
 
-export async function* readRecords(
-  lines: AsyncIterable<Line>,
-  delimiter: string,
-  afterLine: number,
-): AsyncGenerator<DelimitedRecord> {
+/** A record has no `cells` if a quotation mark opens on its line and is never closed. */
+export async function* readRecords(lines: AsyncIterable<Line>, delimiter: string, afterLine: number) {
   const waiting: Line[] = [];
-  const take = (atEnd: boolean): DelimitedRecord | undefined => {
+  const take = (atEnd: boolean): { line: number; cells?: string[] } | undefined => {
     const record = waiting.length > 0 ? firstRecord(waiting, delimiter, atEnd) : undefined;
     return record && { line: waiting.splice(0, record[0])[0].line, cells: record[1] };
   };

@@ -24,11 +24,9 @@ export interface TableOptions<Column extends string> {
 }
 
 /** Which of a table's names a reader takes. A required column that the table lacks is undefined. */
-type Chosen = Record<'required' | 'optional', (string | undefined)[]>;
+type Chooser = (names: string[]) => Record<'required' | 'optional', (string | undefined)[]>;
 
-type Chooser = (names: string[]) => Chosen;
-
-export interface Header extends Chosen {
+export interface Header extends ReturnType<Chooser> {
   line: number;
   /** Undefined in JSON Lines, where each row has its own names. */
   delimiter?: string;
@@ -65,11 +63,8 @@ export async function findHeader(path: string, encoding: string | undefined, cho
 }
 
 /** Streams each row's fields by name, or the reason why it has none. Rows with nothing in them are not rows. */
-export async function* readFields(
-  path: string,
-  { line: after, delimiter, names, required, optional }: Header,
-  encoding?: string,
-): AsyncGenerator<{ line: number; place: string; fields: JsonObject | string }> {
+export async function* readFields(path: string, header: Header, encoding?: string) {
+  const { line: after, delimiter, names, required, optional } = header;
   const [lines, file] = [readLines(path, encoding), basename(path)];
   const row = (line: number, fields: JsonObject | string) => ({ line, place: `${file} line ${line}`, fields });
   if (delimiter === undefined) {
@@ -96,7 +91,8 @@ export async function* readFields(
   }
 }
 
-function jsonFields(text: string): JsonObject | string {
+/** The object in a line of JSON, or the reason why there is none. */
+export function jsonFields(text: string): JsonObject | string {
   try {
     const row = parseJson(text.trim());
     return isObject(row) ? row : 'not a JSON object';
@@ -129,13 +125,10 @@ export async function* readTable<Column extends string>(path: string, options: T
     const [names, values] = [Object.keys(fields).map(plainName), Object.values(fields)];
     const fault = isObject(fields) ? lacking(names) : fields;
     if (fault && !onBadRow) throw new UserError(`${path} line ${line}: ${fault}.`);
-    const found = Object.values(choose(names))
-      .flat()
-      .map((name) => (name && values[names.indexOf(name)]) ?? '');
-    const cells = [...columns, ...optional].map((column, at) => [
-      column,
-      typeof found[at] === 'string' ? found[at].trim() : JSON.stringify(found[at]),
-    ]);
+    const { required, optional: others } = choose(names);
+    const found = [...required, ...others].map((name) => (name && values[names.indexOf(name)]) ?? '');
+    const texts = found.map((value) => (typeof value === 'string' ? value.trim() : JSON.stringify(value)));
+    const cells = [...columns, ...optional].map((column, at) => [column, texts[at]]);
     if (fault) onBadRow?.(line, fault);
     else yield { line, cells: Object.fromEntries(cells) as Record<Column, string> };
   }

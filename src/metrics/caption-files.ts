@@ -3,7 +3,6 @@ import { basename } from 'node:path';
 import { checkColumns } from '../corpus/columns';
 import type { PhotoIds } from '../corpus/ids';
 import { openReader } from '../corpus/open';
-import type { Reader } from '../corpus/reader';
 import { describeFindings, emptyReport } from '../corpus/report';
 import type { ReadOptions, Split } from '../corpus/types';
 import { UserError } from '../io/errors';
@@ -17,23 +16,22 @@ export interface CaptionRow extends PhotoIds {
   place: string;
 }
 
-export type CaptionFile = Reader & { path: string; rows: CaptionRow[] };
-
 export interface CaptionFileOptions extends ReadOptions {
   /** Hears of the captions that their format says to leave out. */
   onWarning?: (message: string) => void;
 }
 
-/** Leaves it to the caller to check that some file has the named `columns`. */
-export async function openCaptionFile(path: string, options: CaptionFileOptions): Promise<CaptionFile> {
+/** The file must have the `required` columns. The others of `options.columns` may be meant for another file. */
+export async function readCaptions(path: string, options: CaptionFileOptions, required = options.columns) {
   const reader = await openReader(path, { use: 'references', ...options });
+  checkColumns([{ ...reader, path }], required);
   const within = (place: string): string => place.replace(`${basename(path)} `, '');
   const onBadRow = (reason: string, place: string): never => {
     throw new UserError(`${path} ${within(place)}: ${reason}.`);
   };
   const [rows, report] = [[] as CaptionRow[], { ...emptyReport(), onBadRow }];
-  for await (const { place, id, number, example } of reader.entries(report)) {
-    const ids = { id, number, image: example.image || undefined, imageId: example.imageId?.toString() };
+  for await (const { place, number, example } of reader.entries(report)) {
+    const ids = { id: example.id, number, image: example.image || undefined, imageId: example.imageId?.toString() };
     // An accent may be saved in its letter or after it, and is the same word either way.
     const [caption, guide] = [example.caption.normalize(), example.guide?.normalize()];
     rows.push({ ...ids, guide, caption, split: example.split, place: within(place) });
@@ -45,9 +43,6 @@ export async function openCaptionFile(path: string, options: CaptionFileOptions)
   return { ...reader, path, rows };
 }
 
-export async function readCaptionFile(path: string, given?: string | CaptionFileOptions): Promise<CaptionRow[]> {
-  const options = typeof given === 'object' ? given : { encoding: given };
-  const file = await openCaptionFile(path, options);
-  checkColumns([file], options.columns);
-  return file.rows;
+export async function readCaptionFile(path: string, options: string | CaptionFileOptions = {}): Promise<CaptionRow[]> {
+  return (await readCaptions(path, typeof options === 'string' ? { encoding: options } : options)).rows;
 }

@@ -3,7 +3,7 @@ import { checkColumns } from '../corpus/columns';
 import { photoKeys, photoOf } from '../corpus/ids';
 import type { Columns } from '../corpus/types';
 import { UserError } from '../io/errors';
-import { type CaptionFile, type CaptionFileOptions, type CaptionRow, openCaptionFile } from './caption-files';
+import { type CaptionFileOptions, type CaptionRow, readCaptions } from './caption-files';
 import { listIds, type ScoredCaption } from './items';
 
 export interface JoinOptions extends CaptionFileOptions {
@@ -23,19 +23,14 @@ type Key = (row: CaptionRow) => string;
 const idOf: Key = (row) => (row.id ?? row.imageId ?? row.image)!;
 const isGrouped = ({ columns, referenceColumns }: JoinOptions): boolean => Boolean(columns?.id ?? referenceColumns?.id);
 
-async function openReferences(path: string, options: JoinOptions): Promise<CaptionFile> {
-  const file = await openCaptionFile(path, {
-    ...options,
-    columns: { ...options.columns, ...options.referenceColumns },
-  });
-  checkColumns([file], options.referenceColumns);
-  return file;
+function openReferences(path: string, { referenceColumns = {}, ...options }: JoinOptions) {
+  return readCaptions(path, { ...options, columns: { ...options.columns, ...referenceColumns } }, referenceColumns);
 }
 
 /** Reads one file of candidates for each system. Every system comes back with the same ids. */
 export async function readSystems(paths: readonly string[], options: JoinOptions = {}): Promise<ScoredCaption[][]> {
   const references = options.references === undefined ? undefined : await openReferences(options.references, options);
-  const files = await Promise.all(paths.map((path) => openCaptionFile(path, { ...options, use: 'candidates' })));
+  const files = await Promise.all(paths.map((path) => readCaptions(path, { ...options, use: 'candidates' }, {})));
   checkColumns(references ? [references, ...files] : files, options.columns);
   const mismatches: string[] = [];
   const systems = files.map((file) => ({ path: file.path, rows: candidatesOf(file, options) }));

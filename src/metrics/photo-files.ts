@@ -3,7 +3,7 @@ import { win32 } from 'node:path';
 import { nameIndex } from '../corpus/ids';
 import { isFolder, photoFinder } from '../corpus/photos';
 import { UserError } from '../io/errors';
-import { isObject, streamJson } from '../io/json';
+import { objectOf, streamJson } from '../io/json';
 import { listIds, type ScoredCaption } from './items';
 
 /** Finds each photo as a corpus would, or else by the last part of its path. */
@@ -11,42 +11,32 @@ export function withPhotos(captions: readonly ScoredCaption[], folder: string): 
   if (!isFolder(folder)) throw new UserError(`${folder}: no such folder.`);
   const inFolder = photoFinder([folder]);
   const find = (name: string): string | undefined => inFolder(name) ?? inFolder(win32.basename(name));
-  return lookUp(captions, find, `${folder} has no photo for`).map(([caption, photo]) => ({ ...caption, photo }));
+  const photos = lookUp(captions, find, `${folder} has no photo for`);
+  return captions.map((caption, at) => ({ ...caption, photo: photos[at] }));
 }
 
 /** Adds the classes from a file of COCO instances, in which a photo is known by its id or its file name. */
 export async function withObjects(captions: readonly ScoredCaption[], path: string): Promise<ScoredCaption[]> {
   const classNames = new Map<unknown, string>();
-  const photoIds = new Map<string, string>();
-  const boxes = new Map<string, Set<unknown>>();
+  const [files, boxes] = [new Map<string, string>(), new Map<string, Set<unknown>>()];
   for await (const { name: list, value } of streamJson(path)) {
-    if (!isObject(value)) continue;
-    if (list === 'categories') classNames.set(value.id, String(value.name));
-    else if (list === 'images') photoIds.set(`${value.id}`, `${value.id}`).set(`${value.file_name}`, `${value.id}`);
-    else if (list === 'annotations')
-      boxes.set(`${value.image_id}`, (boxes.get(`${value.image_id}`) ?? new Set()).add(value.category_id));
+    const { id, name, file_name, image_id, category_id } = objectOf(value);
+    if (list === 'categories') classNames.set(id, String(name));
+    if (list === 'images') files.set(`${file_name}`, `${id}`);
+    if (list === 'annotations') boxes.set(`${image_id}`, (boxes.get(`${image_id}`) ?? new Set()).add(category_id));
   }
   if (classNames.size === 0) {
     throw new UserError(`${path}: no "categories". CHAIR needs class boxes, as in COCO's instances_val2014.json.`);
   }
-  const named = nameIndex([...photoIds.keys()].filter((name) => photoIds.get(name) !== name));
-  return lookUp(
-    captions,
-    (name) => photoIds.get(name) ?? photoIds.get(named(name) ?? ''),
-    `${path} lists no photo for`,
-  ).map(([caption, photoId]) => ({
-    ...caption,
-    objects: [...(boxes.get(photoId) ?? [])].flatMap((category) => classNames.get(category) ?? []),
-  }));
+  const [ids, named] = [new Set(files.values()), nameIndex([...files.keys()])];
+  const find = (name: string): string | undefined => (ids.has(name) ? name : files.get(named(name) ?? ''));
+  const found = lookUp(captions, find, `${path} lists no photo for`).map((id) => [...(boxes.get(id) ?? [])]);
+  return captions.map((caption, at) => ({ ...caption, objects: found[at].flatMap((id) => classNames.get(id) ?? []) }));
 }
 
-function lookUp(
-  captions: readonly ScoredCaption[],
-  find: (name: string) => string | undefined,
-  fault: string,
-): [ScoredCaption, string][] {
-  const found = captions.map(({ id, image }) => find(String(image ?? id)));
-  const missing = new Set(captions.flatMap(({ id, image }, position) => (found[position] ? [] : String(image ?? id))));
-  if (missing.size > 0) throw new UserError(`${fault}: ${listIds([...missing])}. Nothing was scored.`);
-  return captions.map((caption, position) => [caption, found[position]!]);
+function lookUp(captions: readonly ScoredCaption[], find: (name: string) => string | undefined, fault: string) {
+  const found = new Map([...new Set(captions.map(({ id, image }) => `${image ?? id}`))].map((at) => [at, find(at)]));
+  const missing = [...found.keys()].filter((name) => !found.get(name));
+  if (missing.length > 0) throw new UserError(`${fault}: ${listIds(missing)}. Nothing was scored.`);
+  return captions.map(({ id, image }) => found.get(`${image ?? id}`)!);
 }

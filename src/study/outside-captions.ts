@@ -15,19 +15,15 @@ export async function outsideCaptions(path: string, items: readonly TestItem[]):
   const rows = new Map<string, CaptionRow>();
   for (const row of all) {
     const earlier = rows.get(keyOf(photo(row), row.guide));
-    if (earlier && earlier.caption !== row.caption)
-      throw new UserError(
-        `${path}: ${earlier.place} and ${row.place} give one photo and guide two captions. Keep one.`,
-      );
+    const clash = `${earlier?.place} and ${row.place} give one photo and guide two captions`;
+    if (earlier && earlier.caption !== row.caption) throw new UserError(`${path}: ${clash}. Keep one.`);
     rows.set(keyOf(photo(row), row.guide), row);
   }
   const found = items.map(
     ({ guide }, at) => rows.get(keyOf(photo(asked[at]), guide)) ?? rows.get(keyOf(photo(asked[at]))),
   );
   const lacking = items.filter((_, index) => !found[index]).map(({ image, guide }) => `${image} with "${guide}"`);
-  if (lacking.length > 0)
-    throw new UserError(
-      `${path} has no caption for ${listIds(lacking)}. The captions of an "output = T" row list a test's photos and guides.`,
-    );
+  const advice = `The captions of an "output = T" row list a test's photos and guides`;
+  if (lacking.length > 0) throw new UserError(`${path} has no caption for ${listIds(lacking)}. ${advice}.`);
   return found.map((row) => row?.caption ?? '');
 }

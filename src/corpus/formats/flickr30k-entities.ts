@@ -1,15 +1,16 @@
 /** Flickr30k Entities (Plummer et al. 2015) as a region-level corpus: each marked phrase that has a box is a caption. */
 import { basename, join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { XMLParser } from 'fast-xml-parser';
 import { messageOf } from '../../io/errors';
 import { listOf, objectOf, textOf } from '../../io/json';
-import { readLines } from '../../io/lines';
-import { listFolder } from '../photos';
+import { readLines, readText } from '../../io/lines';
+import { filesIn } from '../photos';
 import type { Entry, Reader } from '../reader';
 import { record } from '../report';
-import { DEV_AND_TEST, splitCalled } from '../splits';
+import { DEV_AND_TEST } from '../splits';
 import type { CorpusOptions, ReadReport } from '../types';
-import { flickr8kLists, readSplitLists, reportRepeats } from './flickr8k';
+import { flickr8kLists, readSplitLists } from './split-lists';
 
 /** Its groups are the chain and the words. */
 export const PHRASE = /\[\/EN#(\d+)\/\S+ ([^[\]]*)\]/g;
@@ -39,17 +40,10 @@ export function boxesIn(text: string): Box[] {
 }
 
 async function chainsWithBoxes(path: string): Promise<Set<string>> {
-  let text = '';
-  for await (const line of readLines(path)) text += `${line.text}\n`;
-  return new Set(boxesIn(text).flatMap(({ chains }) => chains));
+  return new Set(boxesIn(await text(readText(path))).flatMap(({ chains }) => chains));
 }
 
-async function* phrasesOf(
-  folder: string,
-  id: string,
-  report: ReadReport,
-  encoding?: string,
-): AsyncGenerator<{ place: string; caption: string }> {
+async function* phrasesOf(folder: string, id: string, report: ReadReport, encoding?: string) {
   const boxed = await chainsWithBoxes(join(folder, 'Annotations', `${id}.xml`)).catch((error: unknown) => {
     record(report.warnings, 'the boxes cannot be read', `Annotations/${id}.xml: ${messageOf(error)}`);
     return new Set<string>();
@@ -70,18 +64,15 @@ async function* phrasesOf(
 /** With Flickr8k at hand, its splits and its names for the photos hold, so that the two corpora can be mixed. */
 export async function flickr30kEntitiesReader(folder: string, options: CorpusOptions): Promise<Reader> {
   let lists = await flickr8kLists(folder, options);
-  if (lists.splits.size === 0) {
-    lists = await readSplitLists([folder], (name, split) => splitCalled(basename(name, '.txt')) === split);
-  }
+  if (lists.splits.size === 0) lists = await readSplitLists([folder], /^(\w+)\.txt$/);
   const listed = new Map([...lists.splits.keys()].map((name) => [name.split(/[_.]/)[0], name]));
   return {
     format: 'Flickr30k Entities',
     heldOut: listed.size > 0 ? undefined : DEV_AND_TEST,
     folder,
     async *entries(report): AsyncGenerator<Entry> {
-      reportRepeats(lists, report);
-      for (const file of listFolder(join(folder, 'Sentences'))) {
-        if (!file.endsWith('.txt')) continue;
+      lists.warn(report);
+      for (const file of filesIn([join(folder, 'Sentences')], /\.txt$/)) {
         const id = basename(file, '.txt');
         const name = listed.get(id) ?? id;
         const photo = { image: name === id ? `${id}.jpg` : name, split: lists.splits.get(name) };

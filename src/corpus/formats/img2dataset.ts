@@ -2,6 +2,7 @@
 import { basename, dirname } from 'node:path';
 import { UserError } from '../../io/errors';
 import { isObject, type JsonObject, objectOf, readJson, textOf } from '../../io/json';
+import { jsonFields } from '../../io/tables';
 import { hashId } from '../photo-set';
 import type { Reader } from '../reader';
 import { record, reject } from '../report';
@@ -9,18 +10,10 @@ import { heldOutOf, splitInName } from '../splits';
 import { findShards, type Location, readLocation, readShard, type Sample } from './shards';
 
 /** The sample's JSON; empty if it has none, and undefined if that is damaged. */
-function metadataOf({ json }: Sample): JsonObject | undefined {
-  try {
-    const metadata: unknown = JSON.parse(json ?? '{}');
-    return isObject(metadata) ? metadata : undefined;
-  } catch {
-    return undefined;
-  }
-}
+const metadataOf = ({ json = '{}' }: Sample): JsonObject | undefined => [jsonFields(json)].find(isObject);
 
-function idOf(shard: string, sample: Sample, metadata: JsonObject): string {
-  return textOf(metadata.url) || `${basename(dirname(shard))}/${sample.key}`;
-}
+const idOf = (shard: string, { key }: Sample, { url }: JsonObject): string =>
+  textOf(url) || `${basename(dirname(shard))}/${key}`;
 
 /** The mean level, of 255, above which a margin is padding. JPEG blurs its edge. */
 const WHITE = 245;

@@ -6,7 +6,7 @@ import { PHOTO_EXTENSION } from '../ids';
 import { type Reading, record } from '../report';
 import { DEV_ONLY, splitCalled } from '../splits';
 import type { ReadOptions } from '../types';
-import type { Rows } from './table';
+import type { Row, Rows } from './table';
 
 interface Shape extends Omit<Rows, 'read'> {
   /** The member that holds the rows, if not all do. */
@@ -16,6 +16,9 @@ interface Shape extends Omit<Rows, 'read'> {
   rowsOf(item: JsonItem, place: string, report: Reading): unknown[];
 }
 
+/** The opening items of each member. */
+type Members = Map<string | undefined, JsonItem[]>;
+
 /** What a list of rows is called, in order of preference. The file that is a list has no name. */
 const LISTS = [undefined, 'annotations', 'data', 'rows', 'results', 'captions', 'images'];
 /** A shape shows in so many items of a list, or ten times as many members. */
@@ -23,11 +26,11 @@ const OPENING = 20;
 
 export async function jsonRows(path: string, options: ReadOptions): Promise<Rows> {
   const [{ list, items, rowsOf, ...shape }, file] = [await shapeOf(path, options), basename(path)];
-  async function* read(report: Reading): ReturnType<Rows['read']> {
+  async function* read(report: Reading): AsyncGenerator<Row> {
     for await (const item of items ?? streamJson(path, options.encoding)) {
       if (list !== undefined && item.name !== list) continue;
-      const place =
-        file + (item.name ? ` "${item.name}"` : '') + (item.index === undefined ? '' : ` entry ${item.index + 1}`);
+      const entry = item.index === undefined ? '' : ` entry ${item.index + 1}`;
+      const place = `${file}${item.name ? ` "${item.name}"` : ''}${entry}`;
       for (const row of rowsOf(item, place, report)) {
         // Beside an image_id, COCO's id numbers the annotation, not the example.
         if (isObject(row) && 'image_id' in row && !options.columns?.id) row.id = undefined;
@@ -39,7 +42,7 @@ export async function jsonRows(path: string, options: ReadOptions): Promise<Rows
 }
 
 async function shapeOf(path: string, options: ReadOptions): Promise<Shape> {
-  const [members, files] = [new Map<string | undefined, JsonItem[]>(), new Map<string, unknown>()];
+  const [members, files] = [new Map() as Members, new Map<string, unknown>()];
   for await (const item of streamJson(path, options.encoding)) {
     const [{ name, index = 0 }, { id, file_name, sentences }] = [item, objectOf(item.value)];
     if (index < OPENING || name === 'columns') members.set(name, [...(members.get(name) ?? []), item]);
@@ -52,70 +55,56 @@ async function shapeOf(path: string, options: ReadOptions): Promise<Shape> {
   const holdsRows = ({ name, index, value }: JsonItem): boolean =>
     index !== undefined && (!name || isObject(value) || (name === 'data' && Array.isArray(value)));
   const [main] = LISTS.flatMap((name) => members.get(name)?.find(holdsRows) ?? []);
-  if (!main)
-    return objectShape(
-      path,
-      [...members.values()].map(([first]) => first),
-      options,
-    );
+  if (!main) return objectShape(path, members, options);
   const [list, header] = [main.name, valuesOf('columns')];
   if (list === 'annotations') return cocoShape(files, options);
   if ('regions' in objectOf(main.value)) return { format: 'Visual Genome', heldOut: DEV_ONLY, rowsOf: regionsOf };
   const cells = valuesOf(list).map((row) => listOf(row).map(textOf));
   const named = (row: unknown[]) => Object.fromEntries(row.map((cell, at) => [textOf(header[at] ?? at + 1), cell]));
-  const [format, guessed] = [
-    list === 'images' ? 'Karpathy splits' : 'JSON list',
-    header.length > 0 ? undefined : plainColumns(cells, options),
-  ];
+  const guessed = header.length > 0 ? undefined : plainColumns(cells, options);
+  const format = list === 'images' ? 'Karpathy splits' : 'JSON list';
   return { format, list, guessed, rowsOf: ({ value }) => [Array.isArray(value) ? named(value) : value] };
 }
 
-/** An object with no list of rows: its members are columns, or else photos. */
-async function objectShape(path: string, members: JsonItem[], options: ReadOptions): Promise<Shape> {
+/** An object with no list of rows: its members are photos, or else columns. */
+async function objectShape(path: string, members: Members, options: ReadOptions): Promise<Shape> {
   const has = (role: 'caption' | 'photo', names: string[]): boolean => layoutOf(names, options)[role].length > 0;
-  const rowsOf = ({ name = '', value }: JsonItem): unknown[] => {
-    const fields = isObject(value) ? value : { caption: value };
-    return [isKeyed ? { image: name, ...fields } : { ...(splitCalled(name) && { split: name }), ...fields }];
-  };
+  const [names, firsts] = [[...members.keys()].map(String), [...members.values()].map(([first]) => first)];
   const isPhoto = ({ name = '', value }: JsonItem): boolean =>
-    PHOTO_EXTENSION.test(name) || has('caption', namesIn(value)) || (/\d/.test(name) && textOf(value) !== '');
-  const names = members.map(({ name = '' }) => name);
-  const areSentences = members.length > 1 && members.every(({ value }) => textOf(value).includes(' '));
-  const isMap =
-    names.length > 10 * OPENING ||
-    (!has('caption', names) && !has('photo', names) && (areSentences || members.some(isPhoto)));
-  let items: JsonItem[] | undefined;
-  if (!isMap) {
-    const columns = Object.entries(objectOf(await readJson(path, options.encoding, parseJson)));
-    // An object with plain text in it is a single row.
-    const lists = columns.map(([, cells]) => (columns.some(([, each]) => textOf(each)) ? [cells] : (cells ?? [])));
-    items = [...new Set(lists.flatMap(Object.keys))].map((name) => {
-      return { name, value: Object.fromEntries(columns.map(([column], at) => [column, Object(lists[at])[name]])) };
-    });
-  }
+    PHOTO_EXTENSION.test(name) || has('caption', namesIn(value)) || /\d|\s/.test(textOf(value) && name + value);
+  const isMap = names.length > 10 * OPENING || (!has('caption', names) && !has('photo', names) && firsts.some(isPhoto));
+  const items = isMap ? undefined : transposed(objectOf(await readJson(path, options.encoding, parseJson)));
   // pandas numbers its rows from 0: such a key is no photo, and a column whose name is not known may be.
-  const [first] = items ?? members;
-  const isKeyed =
-    !has('photo', namesIn(first?.value)) && !(first?.name === '0' && (items || namesIn(first.value).length > 1));
-  return {
-    format: isMap ? 'map from photo to captions' : 'JSON columns',
-    guessed: isMap ? {} : undefined,
-    items,
-    rowsOf,
+  const [{ name: key, value: first } = { name: '0', value: {} }] = items ?? firsts;
+  const isKeyed = !has('photo', namesIn(first)) && !(key === '0' && (items || namesIn(first).length > 1));
+  const rowsOf = ({ name = '', value }: JsonItem): unknown[] => {
+    const given = isKeyed ? { image: name } : splitCalled(name) && { split: name };
+    return [{ ...given, ...(isObject(value) ? value : { caption: value }) }];
   };
+  return isMap
+    ? { format: 'map from photo to captions', guessed: {}, rowsOf }
+    : { format: 'JSON columns', items, rowsOf };
+}
+
+/** The rows of columns that are lists, or objects by row. An object with plain text in it is a single row. */
+function transposed(columns: Record<string, unknown>): JsonItem[] {
+  if (Object.values(columns).some(textOf)) return [{ name: '0', value: columns }];
+  const lists = Object.entries(columns).map(([column, cells]) => [column, Object(cells)] as const);
+  const rowAt = (name: string): unknown => Object.fromEntries(lists.map(([column, cells]) => [column, cells[name]]));
+  return [...new Set(lists.flatMap(([, cells]) => Object.keys(cells)))].map((name) => ({ name, value: rowAt(name) }));
 }
 
 function cocoShape(files: Map<string, unknown>, { use }: ReadOptions): Shape {
   const rowsOf: Shape['rowsOf'] = ({ value }, place, { skipped }) => {
     const { image_id: id, is_precanned, is_rejected } = objectOf(value);
+    const isLost = files.size > 0 && !files.has(textOf(id)) && !use;
     // VizWiz's own loader leaves these out.
     if (is_precanned || is_rejected) record(skipped, 'the caption is flagged as precanned or rejected', place);
-    else if (files.size > 0 && !files.has(textOf(id)) && !use)
-      record(skipped, 'its image_id is not among the images', place);
+    else if (isLost) record(skipped, 'its image_id is not among the images', place);
     else return [files.size > 0 ? { file_name: files.get(textOf(id)), ...objectOf(value) } : value];
     return [];
   };
-  return { format: 'COCO captions', list: 'annotations', rowsOf };
+  return { format: 'COCO captions', isOneSplit: true, list: 'annotations', rowsOf };
 }
 
 /** The paper's guide is a region's first object (section 4.1). Version 1.2 has `name`, later ones `names`. */

@@ -1,11 +1,12 @@
 /** img2dataset's shards: `00000/` folders or `00000.tar` files, in which a sample is the files that share a key. */
 import { createReadStream } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { basename, extname, join } from 'node:path';
+import { parse } from 'node:path';
+import { pipeline } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { extract } from 'tar-stream';
 import { messageOf, UserError } from '../../io/errors';
-import { filesIn, foldersWithin, isFolder, listFolder, PHOTO_EXTENSION } from '../photos';
+import { filesIn, foldersWithin, isFolder, PHOTO_EXTENSION } from '../photos';
 
 const SHARD = /^\d{5,}(\.tar)?$/;
 /** In bytes. A sample's JSON is about a kilobyte, or some tens with its EXIF. */
@@ -35,52 +36,26 @@ export function readLocation({ path, start, size }: Location): Promise<Buffer> {
   return buffer(createReadStream(path, { start, end: start + size - 1 }));
 }
 
-interface Member {
-  name: string;
-  location: Location;
-  text(): Promise<string>;
-}
-
-async function* folderMembers(folder: string): AsyncGenerator<Member> {
-  for (const name of listFolder(folder)) {
-    const path = join(folder, name);
-    yield { name, location: { path }, text: () => readFile(path, 'utf8') };
-  }
-}
-
-async function* tarMembers(path: string): AsyncGenerator<Member> {
-  const [file, entries] = [createReadStream(path), extract()];
-  file.on('error', (error) => entries.destroy(error)).pipe(entries);
-  try {
-    for await (const entry of entries) {
-      const { name, size = 0, byteOffset } = entry.header as typeof entry.header & { byteOffset: number };
-      const isText = /\.(json|txt)$/.test(name) && size <= MAX_TEXT_SIZE;
-      const text = isText ? (await buffer(entry)).toString() : '';
-      entry.on('error', () => undefined).resume(); // The loop reports the same error.
-      if (size === 0 || basename(name).startsWith('.')) continue;
-      yield { name: basename(name), location: { path, start: byteOffset, size }, text: async () => text };
-    }
-  } catch (error) {
-    throw new UserError(
-      `${path}: the shard is damaged or cut short (${messageOf(error)}). Download it again, or remove it.`,
-    );
-  } finally {
-    file.destroy();
-  }
-}
-
 /** A shard's samples, in the order of their keys. */
 export async function readShard(shard: string): Promise<Sample[]> {
   const samples = new Map<string, Sample>();
-  for await (const { name, location, text } of isFolder(shard) ? folderMembers(shard) : tarMembers(shard)) {
-    const extension = extname(name);
-    const key = basename(name, extension);
-    const sample = samples.get(key) ?? { key };
-    if (extension === '.json') sample.json = await text();
-    else if (extension === '.txt') sample.txt = await text();
-    else if (PHOTO_EXTENSION.test(name)) sample.photo = location;
-    else continue;
-    samples.set(key, sample);
+  const add = async (path: string, location: Location, read: () => Promise<Buffer>): Promise<void> => {
+    const { name: key, ext } = parse(path);
+    const isText = (ext === '.json' || ext === '.txt') && (location.size ?? 0) <= MAX_TEXT_SIZE;
+    if (key.startsWith('.') || location.size === 0 || !(isText || PHOTO_EXTENSION.test(ext))) return;
+    const part = isText ? { [ext.slice(1)]: String(await read()) } : { photo: location };
+    samples.set(key, { key, ...samples.get(key), ...part });
+  };
+  for (const path of filesIn([shard], /./)) await add(path, { path }, () => readFile(path));
+  try {
+    for await (const entry of isFolder(shard) ? [] : pipeline(createReadStream(shard), extract(), () => {})) {
+      const { name, size = 0, byteOffset } = entry.header as typeof entry.header & { byteOffset: number };
+      await add(name, { path: shard, start: byteOffset, size }, () => buffer(entry));
+      entry.on('error', () => undefined).resume(); // The loop reports the same error.
+    }
+  } catch (error) {
+    const advice = 'Download it again, or remove it';
+    throw new UserError(`${shard}: the shard is damaged or cut short (${messageOf(error)}). ${advice}.`);
   }
   return [...samples.values()].sort((a, b) => (a.key < b.key ? -1 : 1));
 }

@@ -8,16 +8,18 @@ import { captionsIn, type Layout, layoutOf, namesIn, plainColumns, valueAt } fro
 import { isUrl, PHOTO_EXTENSION } from '../ids';
 import type { Reader } from '../reader';
 import { emptyReport, type Reading, record, reject } from '../report';
-import { DEV_AND_TEST, splitCalled } from '../splits';
-import type { Columns, ReadOptions } from '../types';
-import { flickr8kLists, reportRepeats } from './flickr8k';
+import { DEV_AND_TEST, heldOutOf, splitCalled, splitInName } from '../splits';
+import type { Columns, Example, ReadOptions } from '../types';
 import { downloadedPhotos } from './img2dataset';
+import { flickr8kLists } from './split-lists';
 
-export interface Rows extends Pick<Reader, 'format' | 'fields' | 'heldOut'> {
-  /** What the fields hold, where the file does not name them. */
-  guessed?: Columns;
-  /** Each row's fields, or the reason why it has none. */
-  read(report: Reading): AsyncIterable<{ place: string; fields: JsonObject | string }>;
+/** A row's fields, or the reason why it has none. */
+export type Row = { place: string; fields: JsonObject | string; labels?: Example['labels'] };
+
+export interface Rows extends Omit<Reader, 'entries' | 'folder'> {
+  /** True if the file's name gives its split. */
+  isOneSplit?: boolean;
+  read(report: Reading): AsyncIterable<Row>;
 }
 
 /** How many rows are read to learn the fields, whether there are splits, and whether the photos are URLs. */
@@ -47,12 +49,12 @@ function cellOf(fields: JsonObject, name?: string): string | undefined {
 function checkedLayout(path: string, names: string[], opening: JsonObject[], options: ReadOptions, guessed?: Columns) {
   const { photo, id, caption } = layoutOf(names, options, guessed);
   // A column of file names is the photos', whatever it is called.
-  const isPhotos = (name: string): boolean => opening.every((row) => PHOTO_EXTENSION.test(cellOf(row, name) ?? ''));
-  const image = photo[0] === id[0] && opening.length > 0 ? names.find(isPhotos) : undefined;
+  const isPhoto = (text = ''): boolean => PHOTO_EXTENSION.test(text);
+  const arePhotos = (name: string) => opening.length > 0 && opening.every((row) => isPhoto(cellOf(row, name)));
+  const image = photo[0] === id[0] ? names.find((name) => !isPhoto(name) && arePhotos(name)) : undefined;
   const layout = layoutOf(names, options, { image, ...guessed });
   const lacking = caption.length === 0 && options.use !== 'pairs' ? 'caption' : layout.photo.length === 0 && 'image';
   const advice = `Name it with --columns ${lacking}=NAME; where there is no header, NAME is its number`;
-  if (names.length === 0) throw new UserError(`${path}: no captions found.`);
   if (lacking) throw new UserError(`${path}: ${noColumn(options.columns?.[lacking] ?? lacking, names)}. ${advice}.`);
   if (options.use === 'pairs' || options.columns?.caption || !/\.\D+$/.test(caption[1] ?? '')) return layout;
   throw new UserError(`${path} has captions in ${caption.join(', ')}. Choose, as in --columns caption=${caption[0]}.`);
@@ -78,45 +80,46 @@ function rowOf(fields: JsonObject, layout: Layout, { use }: ReadOptions) {
   return { image, imageId, id, number, guide: cellOf(fields, guide), split: cellOf(fields, split), captions };
 }
 
-export async function tableReader(
-  path: string,
-  { read, guessed, ...rows }: Rows,
-  options: ReadOptions,
-): Promise<Reader> {
-  const [opening, folder] = [[] as JsonObject[], dirname(path)];
-  for await (const { fields } of read(emptyReport()))
-    if (isObject(fields) && opening.push(fields) === OPENING_ROWS) break;
+export async function tableReader(path: string, rows: Rows, options: ReadOptions): Promise<Reader> {
+  const [{ read, guessed, isOneSplit }, opening, folder] = [rows, [] as JsonObject[], dirname(path)];
+  let fault = '';
+  for await (const { place, fields } of read(emptyReport())) {
+    if (!isObject(fields)) fault ||= ` ${place}: ${fields}.`;
+    else if (opening.push(fields) === OPENING_ROWS) break;
+  }
   const names = [...new Set([...(rows.fields ?? []), ...opening.flatMap((fields) => namesIn(fields))])];
+  if (names.length === 0) throw new UserError(`${path}: no captions found.${fault}`);
   const layout = checkedLayout(path, names, opening, options, guessed);
   const images = opening.map((fields) => cellOf(fields, layout.photo[0]) ?? '');
   const hasSplits = opening.some((fields) => cellOf(fields, layout.split[0]));
   const lists = hasSplits ? undefined : await flickr8kLists(folder, options);
   const ownLists = images.some((image) => lists?.splits.has(image)) ? lists : undefined;
+  const [drawn, named] = isOneSplit ? [heldOutOf([path]), splitInName(path)] : [DEV_AND_TEST];
+  const isApart = rows.format !== 'table' && /^(annotations|flickr_?8k_text)$/i.test(basename(folder));
   return {
-    heldOut: hasSplits || ownLists ? undefined : DEV_AND_TEST,
+    heldOut: hasSplits || ownLists ? undefined : drawn,
     ...rows,
     fields: names,
-    isGuess: guessed !== undefined,
-    folder:
-      rows.format !== 'table' && /^(annotations|flickr_?8k_text)$/i.test(basename(folder)) ? dirname(folder) : folder,
+    folder: isApart ? dirname(folder) : folder,
     photo: images.some(isUrl) ? downloadedPhotos(options.photos ?? folder) : undefined,
     async *entries(report) {
-      if (ownLists) reportRepeats(ownLists, report);
+      ownLists?.warn(report);
       let lastList = '';
-      for await (const { place, fields } of read(report)) {
+      for await (const { place, fields, labels } of read(report)) {
         const row = isObject(fields) ? rowOf(fields, layout, options) : fields;
-        if (typeof row === 'string') {
-          reject(report, row, place);
-          continue;
-        }
+        if (typeof row === 'string') reject(report, row, place);
+        if (typeof row === 'string') continue;
+        // TextCaps lists all of a photo's captions again on each of its rows.
+        const list = row.captions.length > 1 ? JSON.stringify(row) : '';
+        if (list !== '' && list === lastList) continue;
+        lastList = list;
         const { image, imageId, guide, id, number, captions, split: word = '' } = row;
-        const split = hasSplits ? splitCalled(word) : ownLists?.splits.get(image);
+        const split = hasSplits ? splitCalled(word) : (ownLists?.splits.get(image) ?? named);
         const unknown = hasSplits ? `the split "${word.slice(0, 40)}" is not train, dev or test` : LATE_SPLIT;
         if (word && !(hasSplits && split)) record(report.warnings, unknown, place);
         if (captions.length === 0) record(report.skipped, 'no caption', place);
-        // TextCaps lists all of a photo's captions again on each of its rows.
-        if (captions.length > 1 && lastList === (lastList = JSON.stringify(row))) continue;
-        for (const caption of captions) yield { place, id, number, example: { image, imageId, caption, guide, split } };
+        const photo = { image, imageId, id, guide, split, labels };
+        for (const caption of captions) yield { place, number, example: { ...photo, caption } };
       }
     },
   };
