@@ -2,7 +2,7 @@ import js from '@eslint/js';
 import typescript from 'typescript-eslint';
 
 /** The folders of `src/`, lowest first. Each imports only from those before it. */
-const layers = 'io text corpus metrics tensor vision model training captioning study figures'.split(' ');
+const layers = 'io text corpus metrics tensor vision core stored data captioning study figures'.split(' ');
 
 const layerRules = layers.map((layer, height) => ({
   files: [`src/${layer}/**/*.ts`],
@@ -18,6 +18,10 @@ const layerRules = layers.map((layer, height) => ({
           },
           ...(height < layers.indexOf('tensor')
             ? [{ regex: '^@tensorflow/', message: 'score and stats must start without TensorFlow.' }]
+            : []),
+          ...(layer === 'core' ? [{ regex: '^node:', message: 'The core touches no file and no process.' }] : []),
+          ...(height > layers.indexOf('core')
+            ? [{ regex: '^(\\.\\./)+core/', message: "Use the core's public names, from '../core'." }]
             : []),
           ...(layer === 'tensor' ? [] : [{ regex: '/tensor/kernels$', message: 'Raw kernels stay in src/tensor.' }]),
         ],

@@ -1,9 +1,30 @@
 /** The public API. Tables and figures for notebooks are in `guided-captioning/figures`. */
-export { type Captioner, type GuidedCaption, loadCaptioner, type Suggestion } from './captioning/captioner';
-export type { Caption, DescribeOptions } from './captioning/describe';
+import * as tf from '@tensorflow/tfjs';
+
+export { tf };
+export { batches, createModel, defineModel, evaluate, generate, logProbabilities, mix, sumOverCaption } from './core';
+export { bestCaptions, withCaptions } from './core';
+export type { Adjust, Batch, Beam, Caption, CurvePoint, Decoder, Evaluation, EvaluateOptions, Examples } from './core';
+export type { FitOptions, Generated, GenerateOptions, GuidedExample, Mix, Model, ModelOptions } from './core';
+export type { Objective, Progress, Transformer } from './core';
+export { dataset, type Dataset, type DatasetOptions } from './data/dataset';
+export { loadModel, loadWeights, saveModel } from './stored/checkpoint';
+export { fit } from './stored/training-state';
+export { ready } from './tensor/backend';
+export { setTracing } from './tensor/trace';
+export { holdsGuide } from './text/holding';
+export { showSubtoken, type Tokenizer } from './text/vocabulary';
+
+export {
+  type Captioner,
+  type DescribeOptions,
+  type GuidedCaption,
+  loadCaptioner,
+  type Suggestion,
+} from './captioning/captioner';
 export type { Inspection } from './captioning/inspect';
 export { entropyOfSamples, sampleSizes } from './corpus/entropy';
-export { addGuideSource, type GuideSource } from './corpus/guides';
+export { addGuideSource, type GuideSource, mentions } from './corpus/guides';
 export { openCorpus } from './corpus/open';
 export { paperTables } from './corpus/paper';
 export { samplePhotos } from './corpus/samples';
@@ -13,7 +34,7 @@ export { UserError } from './io/errors';
 export { humanScores, type Rating } from './metrics/human';
 export { krippendorffAlpha } from './metrics/krippendorff';
 export { captionStatistics, compareStatistics, type Comparison, type Statistics } from './metrics/score';
-export { type ScoredCaption, scoreCaptions, type ScoreOptions, type Scores } from './metrics/score';
+export { type OwnMetric, type ScoredCaption, scoreCaptions, type ScoreOptions, type Scores } from './metrics/score';
 export { parseScene } from './metrics/spice/parser';
 export { openStudyCorpus } from './study/corpora';
 export { galleryItems } from './study/gallery';

@@ -42,17 +42,18 @@ test('a round of ratings of release 1 opens whole', async () => {
   ]);
 });
 
-// A later release may add lines to these two files, and may take none away.
-test('the exported names, types included, are those promised', async () => {
+const promised = (file) => readFileSync(kept(file), 'utf8').trim().split('\n');
+
+test('the exported names, types included, include those promised', async () => {
   const names = ['index.ts', 'figures/index.ts'].flatMap((file) =>
     ts
       .createSourceFile(file, readFileSync(packagePath('src', file), 'utf8'), ts.ScriptTarget.Latest)
-      .statements.flatMap(({ exportClause }) => exportClause.elements.map(({ name }) => `${file} ${name.text}\n`)),
+      .statements.flatMap(({ exportClause }) => exportClause?.elements.map(({ name }) => `${file} ${name.text}`) ?? []),
   );
-  await expect(names.sort().join('')).toMatchFileSnapshot(kept('exports.txt'));
+  expect(promised('exports.txt').filter((name) => !names.includes(name))).toEqual([]);
 });
 
-test('the commands and flags are those promised', async () => {
+test('the commands and flags include those promised', async () => {
   const linesOf = (command, path) => [
     [...path, ...command.registeredArguments.map((each) => `<${each.name()}>`)].join(' '),
     ...command.options.map(({ flags }) => `${path.join(' ')} ${flags}`),
@@ -66,5 +67,5 @@ test('the commands and flags are those promised', async () => {
     (await import(join(packagePath('apps', 'cli', 'commands'), `${name}.ts`))).define(command);
     lines.push(...linesOf(command, [name]));
   }
-  await expect(`${lines.sort().join('\n')}\n`).toMatchFileSnapshot(kept('flags.txt'));
+  expect(promised('flags.txt').filter((line) => !lines.includes(line))).toEqual([]);
 });

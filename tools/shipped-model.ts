@@ -7,13 +7,14 @@ import { writeAtomically } from '../src/io/atomic';
 import { UserError } from '../src/io/errors';
 import { packagePath } from '../src/io/paths';
 import { sample, seeded } from '../src/io/random';
-import { checkpointPath, SHIPPED_MODEL } from '../src/model/checkpoint';
+import { checkpointPath, modelFolder } from '../src/stored/checkpoint';
 import { savedCaptions } from '../apps/rate/systems';
 import { openStudyCorpus } from '../src/study/corpora';
 import { loadStudy } from '../src/study/load';
 import { runStudy } from '../src/study/run-study';
 import { type Cells, writeTable } from '../src/study/table-files';
 import type { Study } from '../src/study/types';
+import { holdsGuide } from '../src/text/holding';
 import { tokenize } from '../src/text/tokenizer';
 import { readEmbeddedLabels, SHIPPED_LABELS } from '../src/vision/label-list';
 import { runScript } from './script';
@@ -61,7 +62,7 @@ function checks(test: string, captions: { guide: string; caption: string }[]): C
     test,
     captions: captions.length,
     guides: new Set(captions.map(({ guide }) => guide)).size,
-    Guide_verbatim: share((words, guide) => ` ${words.join(' ')} `.includes(` ${tokenize(guide).join(' ')} `)),
+    Guide_verbatim: share((words, guide) => holdsGuide(words.join(' '), guide)),
     word_twice_in_a_row: share((words) => words.some((word, at) => word === words[at + 1])),
   };
 }
@@ -70,7 +71,7 @@ runScript(async () => {
   if (process.argv.length !== 3) throw new UserError('Usage: node dist/tools/shipped-model.js DATA');
   const study = await loadStudy('shipped', { data: process.argv[2] });
   const { runs } = await runStudy(study, { ...studyReporter(), out: OUT });
-  await writeAtomically(checkpointPath(SHIPPED_MODEL), readFileSync(checkpointPath(runs[0].folder)));
+  await writeAtomically(checkpointPath(modelFolder('shipped')), readFileSync(checkpointPath(runs[0].folder)));
   const ofNouns = await savedCaptions(OUT, 'guided', `${runs[0].name}, forceGuide false`, 'nouns');
   const ofUnseen = await captionsOfUnseen(
     study,

@@ -9,7 +9,7 @@ import { readTable } from '../../src/io/tables';
 import { readCaptions } from '../../src/metrics/caption-files';
 import { openStudyCorpus } from '../../src/study/corpora';
 import { captionsFile, ratedTests } from '../../src/study/rows';
-import { notAmong } from '../../src/study/schema';
+import { notAmong } from '../../src/io/arguments';
 import type { Study } from '../../src/study/types';
 import type { System } from './round';
 

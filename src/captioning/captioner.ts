@@ -1,18 +1,20 @@
 /** Photo + guides → captions, with a trained model and the extractors that it was trained on. */
 import { readFile } from 'node:fs/promises';
+import { bestCaptions, type Caption, type Decoding, Examples, GENERATE_RULES, type ImageInput } from '../core';
+import { checkArgument, checkOptions, is, rule } from '../io/arguments';
 import { messageOf, UserError } from '../io/errors';
 import { fingerprint } from '../io/fingerprint';
-import { checkpointPath, loadModel, SHIPPED_MODEL } from '../model/checkpoint';
-import type { ImageInput } from '../model/settings';
-import { ready } from '../tensor/backend';
-import { modelText } from '../text/vocabulary';
+import { checkpointPath, loadModel, modelFolder } from '../stored/checkpoint';
 import { regionBoxes } from '../vision/boxes';
 import { openPhotoReader } from '../vision/extraction';
 import type { Features } from '../vision/extractor';
 import { labellerNamed } from '../vision/labels';
 import { featureNames, identityOf } from '../vision/registry';
-import { type Caption, describe, type DescribeOptions, type Request } from './describe';
 import { inspect, type Inspection } from './inspect';
+
+export interface DescribeOptions extends Decoding {
+  signal?: AbortSignal;
+}
 
 export interface GuidedCaption {
   guide: string;
@@ -41,6 +43,10 @@ export interface Captioner {
 }
 
 const SUGGESTIONS_PER_SOURCE = 5;
+const PHOTO = rule(
+  "one photo's path, or its file's bytes",
+  (value) => typeof value === 'string' || ArrayBuffer.isView(value),
+);
 
 function checkExtractor(folder: string, { name, feature, extractor }: ImageInput): void {
   const here = featureNames().includes(feature) ? identityOf(feature).extractor : undefined;
@@ -48,62 +54,77 @@ function checkExtractor(folder: string, { name, feature, extractor }: ImageInput
   const advice = here
     ? `but here that comes from ${here}. Train the model again.`
     : 'which cannot be computed from a photo here. Add that extractor first, or caption through a study.';
-  throw new UserError(`${checkpointPath(folder)} takes ${name} from "${feature}" by ${extractor}, ${advice}`);
+  throw new UserError(
+    `${checkpointPath(modelFolder(folder))} takes ${name} from "${feature}" by ${extractor}, ${advice}`,
+  );
 }
 
-/** The model in `folder`; by default the one that ships with the kit. */
-export async function loadCaptioner(folder: string = SHIPPED_MODEL): Promise<Captioner> {
-  await ready();
-  const model = loadModel(folder);
-  const { images, guided } = model.settings;
+/** A model by its folder or its name; by default the one that ships with the kit. */
+export async function loadCaptioner(folder = 'shipped'): Promise<Captioner> {
+  const model = await loadModel(folder);
+  const { images, guided, tokenizer } = model;
   images.forEach((input) => checkExtractor(folder, input));
   const featureOf = Object.fromEntries(images.map(({ name, feature }) => [name, feature]));
   const reader = await openPhotoReader(Object.values(featureOf));
   const drawn = Object.values(featureOf).some((feature) => feature.startsWith('scenes-'));
   let last: { key: string; features: Features } | undefined;
 
-  async function featuresOf(photo: string | Buffer, names = Object.values(featureOf)): Promise<Features> {
+  async function featuresOf(
+    photo: string | Buffer,
+    names = Object.values(featureOf),
+  ): Promise<{ key: string; features: Features }> {
+    checkArgument('The captioner', 'photo', photo, PHOTO);
     try {
       const bytes = typeof photo === 'string' ? await readFile(photo) : photo;
       const key = fingerprint(bytes);
       const features = await reader.features(bytes, names, last?.key === key ? last.features : {});
-      last = { key, features };
-      return features;
+      return (last = { key, features });
     } catch (error) {
       const { code, syscall } = error as NodeJS.ErrnoException;
       if (typeof photo !== 'string' || !(error instanceof UserError || syscall)) throw error;
       throw new UserError(`${photo}: ${code === 'ENOENT' ? 'no such file' : messageOf(error)}`);
     }
   }
-  const requestOf = (features: Features, guide: string): Request => ({
-    guide,
-    readFeatures: (input, into) => into.set(features[featureOf[input]]),
-  });
+  const exampleOf = ({ key, features }: NonNullable<typeof last>, guide: string): Examples =>
+    new Examples(1, () => ({ image: key, guide, caption: '' }), {
+      inputs: images,
+      read: (_, feature, into) => into.set(features[feature]),
+    });
   /** Left free, the model could write half of a character's bytes. */
   const decodingOf = (guide: string, options: DescribeOptions): DescribeOptions =>
-    guided && !model.vocabulary.knowsScriptOf(modelText(guide)) ? { ...options, forceGuide: true } : options;
+    guided && tokenizer.encode(guide).some((id) => tokenizer.pieces[id].includes('\uFFFD'))
+      ? { ...options, forceGuide: true }
+      : options;
 
   return {
     guided,
     async caption(photo, guides = [''], options = {}) {
-      const features = await featuresOf(photo);
+      checkArgument('caption', 'guides', guides, is.listOf(is.string));
+      checkOptions('caption', options, GENERATE_RULES);
+      const seen = await featuresOf(photo);
       const results: GuidedCaption[] = [];
       for (const guide of guides) {
-        const [best] = await describe(model, [requestOf(features, guide)], decodingOf(guide, options));
-        results.push({ guide, caption: best[0].text, best });
+        const [best] = await bestCaptions(model, exampleOf(seen, guide), decodingOf(guide, options));
+        results.push({
+          guide,
+          caption: best[0].text,
+          best: best.map(({ text, score, finished }) => ({ text, score, finished })),
+        });
       }
       return results;
     },
     async inspect(photo, guide = '', options = {}) {
-      const features = await featuresOf(photo);
-      const inspection = inspect(model, requestOf(features, guide), decodingOf(guide, options));
+      checkArgument('inspect', 'guide', guide, is.string);
+      checkOptions('inspect', options, GENERATE_RULES);
+      const seen = await featuresOf(photo);
+      const inspection = await inspect(model, exampleOf(seen, guide), decodingOf(guide, options));
       for (const place of inspection.sequence.filter(({ input }) => input in featureOf))
-        place.box = regionBoxes(featureOf[place.input], features)?.[Number(place.label) - 1];
+        place.box = regionBoxes(featureOf[place.input], seen.features)?.[Number(place.label) - 1];
       return inspection;
     },
     async suggest(photo) {
       const labellers = (drawn ? ['scenes-detector', 'scenes-labeller'] : ['detr', 'siglip']).map(labellerNamed);
-      const features = await featuresOf(
+      const { features } = await featuresOf(
         photo,
         labellers.flatMap(({ needs }) => needs),
       );
@@ -116,7 +137,7 @@ export async function loadCaptioner(folder: string = SHIPPED_MODEL): Promise<Cap
       return found.filter(({ guide }, index) => found.findIndex((other) => other.guide === guide) === index);
     },
     dispose() {
-      model.parameters.dispose();
+      model.dispose();
       reader.dispose();
     },
   };

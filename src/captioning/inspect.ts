@@ -1,12 +1,16 @@
 /** How one caption came about: what the encoder read, where the decoder looked, and what the beam tried. */
 import * as tf from '@tensorflow/tfjs';
-import type { Model } from '../model/checkpoint';
-import { captionLosses } from '../model/transformer';
+import {
+  batches,
+  type Beam,
+  bestCaptions,
+  type Examples,
+  type GenerateOptions,
+  type Transformer,
+  withCaptions,
+} from '../core';
 import { tidyValues } from '../tensor/tidy';
-import { END, modelText } from '../text/vocabulary';
-import { stackFeatures } from '../training/batches';
-import { type Decoding, describeBatch, type Request } from './describe';
-
+import { showSubtoken } from '../text/vocabulary';
 /** One place in the encoder's input sequence. */
 export interface EncoderPlace {
   /** G, R_GR, R_FRCNN or T. */
@@ -38,49 +42,49 @@ export interface Inspection {
 }
 
 /** [position, place] */
-function crossAttention(
-  { settings, parameters }: Model,
-  guide: number[],
-  caption: number[],
-  { readFeatures }: Request,
-): number[][] {
+function crossAttention(model: Transformer, one: Examples, subtokens: number[]): number[][] {
   return tidyValues(() => {
-    const layers: tf.Tensor[] = [];
-    const watch = (block: string, weights: tf.Tensor): unknown => block.endsWith('.cross') && layers.push(weights);
-    const features = stackFeatures(settings.images, [readFeatures]);
-    captionLosses({ settings, weights: parameters.weights, watch }, { guides: [guide], captions: [caption], features });
-    return tf.mean(tf.concat(layers), [0, 1]).arraySync() as number[][];
+    const batch = withCaptions(model, batches(model, one, { batchSize: 1 }).next().value, [{ example: 0, subtokens }]);
+    const layers = Object.entries(model.activations(batch)).filter(([name]) => name.endsWith('.cross.attention'));
+    return tf.mean(tf.concat(layers.map(([, weights]) => weights)), [0, 1]).arraySync() as number[][];
   });
 }
 
-export function inspect(model: Model, request: Request, options: Decoding = {}): Inspection {
-  const { settings, vocabulary } = model;
-  const steps: { subtokens: number[]; logProbability: number; parent: number }[][] = [];
-  const [[{ text: caption, subtokens }]] = describeBatch(model, [request], options, (beams) => steps.push([...beams]));
-  const guide = vocabulary.encode(modelText(request.guide));
+/** Of the split's first example. */
+export async function inspect(model: Transformer, split: Examples, options: GenerateOptions = {}): Promise<Inspection> {
+  const [{ tokenizer, images, guided }, one] = [model, split.slice(0, 1)];
+  const steps: (readonly Beam[])[] = [];
+  const [[{ text: caption, subtokens }]] = await bestCaptions(model, one, {
+    ...options,
+    onStep: (beams) => steps.push(beams),
+  });
+  const { guide } = one.at(0);
+  const sequence = [
+    ...images.flatMap(({ name, shape: [regions] }) =>
+      Array.from({ length: regions }, (_, region) => ({ input: name, label: regions > 1 ? String(region + 1) : '' })),
+    ),
+    ...(guided ? [...tokenizer.encode(guide), tokenizer.end] : []).map((id) => ({
+      input: 'T',
+      label: showSubtoken(tokenizer, id),
+    })),
+  ];
 
-  const attention = crossAttention(model, guide, subtokens, request);
-  const starts = [...subtokens.keys()].filter((at) => at === 0 || vocabulary.endsWord(subtokens[at]));
+  const attention = crossAttention(model, one, subtokens);
+  const starts = [...subtokens.keys()].filter((at) => at === 0 || /^[ ,]/.test(tokenizer.pieces[subtokens[at]]));
   const words = starts.map((start, index) => {
     const rows = attention.slice(start, starts[index + 1] ?? subtokens.length);
     return {
-      word: vocabulary.decode(subtokens.slice(start, start + rows.length)),
-      attention: rows[0].map((_, place) => rows.reduce((sum, row) => sum + row[place], 0) / rows.length),
+      word: tokenizer.decode(subtokens.slice(start, start + rows.length)),
+      attention: sequence.map((_, place) => rows.reduce((sum, row) => sum + row[place], 0) / rows.length),
     };
   });
-  const sequence = [
-    ...settings.images.flatMap(({ name, shape: [regions] }) =>
-      Array.from({ length: regions }, (_, region) => ({ input: name, label: regions > 1 ? String(region + 1) : '' })),
-    ),
-    ...(settings.guided ? [...guide, END] : []).map((id) => ({ input: 'T', label: vocabulary.show(id) })),
-  ];
   const beams = steps.slice(1).map((step) =>
     step.map(({ subtokens: said, logProbability, parent }) => ({
-      text: vocabulary.show(said[said.length - 1]),
+      text: showSubtoken(tokenizer, said[said.length - 1]),
       logProbability,
       parent,
       chosen: said.every((id, at) => id === subtokens[at]),
     })),
   );
-  return { guide: request.guide, caption, sequence, words, beams };
+  return { guide, caption, sequence, words, beams };
 }

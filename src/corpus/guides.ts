@@ -1,6 +1,7 @@
 /** Where an example's guide comes from. */
 import { UserError } from '../io/errors';
 import { pick, type Random } from '../io/random';
+import { holdsGuide } from '../text/holding';
 import { baseForms } from '../text/wordnet';
 import { actions, allNounRuns, firstNounRun } from './entities';
 import type { Example, Label } from './types';
@@ -20,18 +21,12 @@ export function normalizeGuide(guide: string): string {
   return guide.normalize('NFC').toLowerCase().replace(/\s+/g, ' ').trim();
 }
 
-function plainWords(text: string): string[] {
-  return normalizeGuide(text).match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
-}
-
-/** The text-match filter of section 5.6: the caption has the guide's words, whole and in a row. "Dogs" has "dog". */
+/** The text-match filter of section 5.6: the caption holds the guide, or its plural. "Dogs" mentions "dog". */
 export function mentions(caption: string, guide: string): boolean {
-  const [words, wanted] = [plainWords(caption), plainWords(guide)];
-  const matches = (word: string | undefined, index: number): boolean =>
-    word === wanted[index] ||
-    (index === wanted.length - 1 && word?.[0] === wanted[index][0] && baseForms(word, 'noun').includes(wanted[index]));
-  return (
-    wanted.length > 0 && words.some((_, start) => wanted.every((_, index) => matches(words[start + index], index)))
+  return holdsGuide(
+    caption,
+    guide,
+    (said, wanted) => said[0] === wanted[0] && baseForms(said, 'noun').includes(wanted),
   );
 }
 

@@ -1,5 +1,5 @@
 /** Two corpora that differ only in style: phrases, and the sentences that they were cut from. */
-import { normalizeGuide } from './guides';
+import { holdsGuide } from '../text/holding';
 import { firstNounRun } from './entities';
 import { record } from './report';
 import type { Corpus, Example, Finding } from './types';
@@ -19,7 +19,7 @@ export function matchedCorpus(phrases: Corpus, sentences: Corpus, caption: 'phra
       unmatched = [];
       for await (const example of phrases.examples()) {
         const [parent] = (byPhoto.get(example.image) ?? [])
-          .filter((sentence) => ` ${normalizeGuide(sentence)} `.includes(` ${normalizeGuide(example.caption)} `))
+          .filter((sentence) => holdsGuide(sentence, example.caption))
           .sort((a, b) => b.length - a.length);
         const guide = firstNounRun(example.caption, 'mended');
         if (parent && guide) yield { ...example, guide, caption: caption === 'phrase' ? example.caption : parent };

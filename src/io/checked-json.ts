@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { writeAtomically } from './atomic';
 import { fingerprint } from './fingerprint';
+import { cachePath } from './paths';
 
 export function writeChecked(path: string, value: unknown): Promise<void> {
   return writeAtomically(path, `${JSON.stringify({ checksum: fingerprint(value), value })}\n`);
@@ -19,4 +20,19 @@ export function readChecked<Value>(path: string, onDamage?: (message: string) =>
   }
   onDamage?.(`${path} does not match its checksum, and is made again.`);
   return undefined;
+}
+
+/** The result of `work`, which runs only if that folder of the cache has no whole file for `key`. */
+export async function cachedJson<Value>(
+  folder: string,
+  key: unknown[],
+  work: () => Promise<Value>,
+  onDamage?: (message: string) => void,
+): Promise<Value> {
+  const path = cachePath(folder, `${fingerprint(key)}.json`);
+  const kept = readChecked<Value>(path, onDamage);
+  if (kept !== undefined) return kept;
+  const value = await work();
+  await writeChecked(path, value);
+  return value;
 }

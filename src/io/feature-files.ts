@@ -83,15 +83,16 @@ function namedRows(path: string, entries: [string, TensorEntry][]): FeatureRows 
   return { shape: photoShape(path, shape), numbers, skipped: [], read: (row) => readEntry(path, ...entries[row]) };
 }
 
+export const idsBeside = (path: string): string => `${path.slice(0, path.length - extname(path).length)}.ids.txt`;
+
 async function rowsOf(path: string, ids: FeatureFileOptions['ids']): Promise<FeatureRows> {
   const extension = extname(path).toLowerCase();
-  const idsBeside = `${path.slice(0, path.length - extension.length)}.ids.txt`;
-  if (extension === '.npy') return stackedRows(path, npyEntry(path), ids ?? idsBeside);
+  if (extension === '.npy') return stackedRows(path, npyEntry(path), ids ?? idsBeside(path));
   if (extension === '.safetensors') {
     const { entries } = openSafetensors(path);
-    const isStacked = entries.size === 1 && (ids !== undefined || existsSync(idsBeside));
+    const isStacked = entries.size === 1 && (ids !== undefined || existsSync(idsBeside(path)));
     const stacked = isStacked ? [...entries.values()][0] : entries.get('features');
-    return stacked ? stackedRows(path, stacked, ids ?? idsBeside) : namedRows(path, [...entries]);
+    return stacked ? stackedRows(path, stacked, ids ?? idsBeside(path)) : namedRows(path, [...entries]);
   }
   // The published files come in parts, named as in karpathy_train_resnet101_faster_rcnn_genome.tsv.0.
   if (/\.tsv(\.\d+)?$/i.test(path)) return bottomUpRows(path);

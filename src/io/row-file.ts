@@ -6,7 +6,12 @@ import { cachePath } from './paths';
 
 const ROWS_PER_WRITE = 2000;
 
-/** A list of JSON values that stays on disk, at 8 bytes of memory a row. Its file has no name, so none is left behind. */
+const openFiles = new FinalizationRegistry<number>(closeSync);
+
+/**
+ * A list of JSON values that stays on disk, at 8 bytes of memory a row. Its file has no name, so none is left behind,
+ * and it is closed once nothing refers to the list.
+ */
 export class RowFile<Row> {
   /** Of all the rows, in order. */
   fingerprint = '';
@@ -18,6 +23,7 @@ export class RowFile<Row> {
     mkdirSync(cachePath(), { recursive: true });
     this.file = openSync(path, 'a+');
     rmSync(path);
+    openFiles.register(this, this.file);
   }
 
   static async from<Row>(rows: Iterable<Row> | AsyncIterable<Row>): Promise<RowFile<Row>> {
@@ -28,7 +34,6 @@ export class RowFile<Row> {
         if (pending.push(Buffer.from(JSON.stringify(row))) === ROWS_PER_WRITE) list.append(pending.splice(0));
       list.append(pending);
     } catch (error) {
-      list.close();
       throw explainFullDisk(cachePath(), error);
     }
     return list;
@@ -46,10 +51,6 @@ export class RowFile<Row> {
 
   *[Symbol.iterator](): Generator<Row> {
     for (let index = 0; index < this.length; index++) yield this.at(index);
-  }
-
-  close(): void {
-    closeSync(this.file);
   }
 
   private append(rows: Buffer[]): void {

@@ -1,3 +1,4 @@
+import { holdsGuide } from '../text/holding';
 import { stem } from '../text/stem';
 import { areSynonyms } from '../text/wordnet';
 import { isContentWord } from './content-words';
@@ -16,7 +17,7 @@ export function guideUse(): Metric {
 }
 
 function classify({ caption, guide = [] }: Item): number[] {
-  const verbatim = guide.length > 0 && ` ${caption.join(' ')} `.includes(` ${guide.join(' ')} `);
+  const verbatim = holdsGuide(caption.join(' '), guide.join(' '));
   const guideStems = new Set(guide.map(stem));
   const addsNothing = caption.filter(isContentWord).every((word) => guideStems.has(stem(word)));
   return [verbatim, !verbatim && paraphrases(caption, guide), addsNothing].map(Number);

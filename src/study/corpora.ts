@@ -4,11 +4,11 @@ import { matchedCorpus } from '../corpus/matched';
 import { openCorpus } from '../corpus/open';
 import { sampleCorpus } from '../corpus/samples';
 import { scenes } from '../corpus/scenes';
-import type { Corpus, Example } from '../corpus/types';
+import type { Corpus } from '../corpus/types';
+import type { FeatureSource } from '../data/photo-features';
+import { notAmong } from '../io/arguments';
 import { UserError } from '../io/errors';
-import { seeded } from '../io/random';
-import { notAmong } from './schema';
-import type { CorpusEntry, Study } from './types';
+import type { Study } from './types';
 
 export function dataPath(study: Study, path: string): string {
   return resolve(study.data, path);
@@ -36,10 +36,17 @@ export function requireCorpora(study: Study, corpora: readonly string[]): void {
   throw new UserError(`No such file or folder:\n  ${missing.join('\n  ')}\n${advice}`);
 }
 
-/** Whether the example is in the corpus's sample, which keeps or leaves out photos whole. */
-export function isSampled({ sample, heldOutSample }: CorpusEntry, { split, image }: Example): boolean {
-  const share = split === 'train' ? sample : heldOutSample;
-  return share === undefined || seeded('sample', image)() < share;
+/** Where the corpus's `inputs` come from, in the order of the study's `features`. */
+export function featuresOf(study: Study, corpus: string, inputs: Set<string>): Record<string, FeatureSource> {
+  const sources = Object.entries({ ...study.features, ...study.corpora[corpus].features });
+  return Object.fromEntries(
+    sources
+      .filter(([input]) => inputs.has(input))
+      .map(([input, { name, file, ids }]) => [
+        input,
+        { name, file: file && dataPath(study, file), ids: ids && dataPath(study, ids) },
+      ]),
+  );
 }
 
 /** One of the study's corpora, by the name that its study file gives it. */
@@ -55,6 +62,7 @@ export async function openStudyCorpus(study: Study, name: string): Promise<Corpu
     photos,
     encoding,
     splits,
+    columns,
     within,
   } = study.corpora[name];
   if (part) return scenes(part, { size, patterns });
@@ -63,6 +71,7 @@ export async function openStudyCorpus(study: Study, name: string): Promise<Corpu
     photos: photos && dataPath(study, photos),
     encoding,
     splits,
+    columns,
   });
   return within ? matchedCorpus(corpus, await openStudyCorpus(study, within.corpus), within.caption) : corpus;
 }

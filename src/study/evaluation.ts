@@ -1,24 +1,26 @@
 /** A system's captions on a test, and their statistics under each metric. */
-import { existsSync } from 'node:fs';
-import { writeJson } from '../io/atomic';
+import { type Examples, generate, trainedOnWarning } from '../core';
+import type { TestItem } from '../data/test-items';
+import { cachedJson } from '../io/checked-json';
 import { fingerprint } from '../io/fingerprint';
-import { readJson } from '../io/json';
-import { cachePath } from '../io/paths';
-import { sample, seeded } from '../io/random';
+import { sample, seeded, shuffle } from '../io/random';
 import { CATALOG, type MetricName } from '../metrics/catalog';
 import { groupByImage } from '../metrics/metric';
 import { withObjects } from '../metrics/photo-files';
-import { captionStatistics, type ScoredCaption, type ScoreOptions, type Statistics } from '../metrics/score';
-import { loadModel } from '../model/checkpoint';
-import { ready } from '../tensor/backend';
+import {
+  captionStatistics,
+  type OwnMetric,
+  type ScoredCaption,
+  type ScoreOptions,
+  type Statistics,
+} from '../metrics/score';
 import { imageMatch } from '../vision/match';
+import { CODE_HASH } from './code-hash';
 import { dataPath } from './corpora';
-import { checkInputs } from './jobs';
+import { decodingOf, inputsOf } from './jobs';
 import { outsideCaptions } from './outside-captions';
-import type { PreparedCorpus } from './prepared';
-import { partsOf, type Row } from './rows';
-import { captionItems, type Run } from './runs';
-import { type TestItem, testItems } from './test-items';
+import { partsOf, type Row, systemName } from './rows';
+import { modelOf, type Run } from './runs';
 import type { TableEntry } from './types';
 import type { Workspace } from './workspace';
 
@@ -31,29 +33,42 @@ export interface TestCaption extends ScoredCaption {
   kind?: string;
 }
 
-async function cached<T>(key: unknown[], work: () => Promise<T>): Promise<T> {
-  const path = cachePath('tests', `${fingerprint(key)}.json`);
-  if (!existsSync(path)) await writeJson(path, await work());
-  return (await readJson(path)) as T;
+/** In a shuffled ring each photo takes its neighbour's place, so none keeps its own features. */
+function withOthersPhotos(items: Examples): Examples {
+  const ring = shuffle([...new Set(Array.from(items, ({ image }) => image))], seeded('shuffled photos'));
+  const seen = new Map(ring.map((image, place) => [image, ring[(place + 1) % ring.length]]));
+  return items.map((item) => ({ ...item, image: seen.get(item.image) as string }));
 }
 
-async function captionsOf(
+async function modelCaptions(
   workspace: Workspace,
   row: Row,
-  run: Run | undefined,
-  corpus: PreparedCorpus,
-  items: TestItem[],
+  run: Run,
+  name: string,
+  testName: string,
 ): Promise<string[]> {
-  if (row.captions) return outsideCaptions(dataPath(workspace.study, row.captions), items);
-  if (!run) return items.map(({ guide }) => guide);
-  checkInputs(corpus, run.model.images);
-  const asked = items.map(({ guide, seen }) => [guide, seen]);
-  const stamps = run.model.images.map(({ name }) => corpus.features.fileStamps[name]);
-  return cached(['captions', run.folder, run.code, run.curve, row.decoding ?? {}, stamps, asked], async () => {
-    await ready();
-    const model = loadModel(run.folder);
-    return captionItems(workspace, model, corpus, items, row.decoding).finally(() => model.parameters.dispose());
-  });
+  const {
+    study,
+    options: { signal, onNote },
+  } = workspace;
+  const [corpus, items] = [await workspace.corpus(name), await workspace.items(name, testName)];
+  const split = study.tests[testName].shufflePhotos ? withOthersPhotos(items) : items;
+  const inputs = inputsOf(study, row, corpus);
+  const key = [
+    ...[run.folder, run.curve, CODE_HASH, row.decoding ?? {}],
+    await Promise.all(inputs.map(corpus.features.stampOf)),
+    Array.from(split, ({ image, guide }) => [image, guide, inputs.length > 0 && corpus.features.keyOf(image)]),
+  ];
+  const work = async (): Promise<{ captions: string[]; warning?: string }> => {
+    const model = await modelOf(workspace, row, run);
+    const generated = await generate(model, split, { ...decodingOf(study, row.decoding), signal }).finally(
+      model.dispose,
+    );
+    return { captions: generated.map(({ caption }) => caption), warning: trainedOnWarning(model, split) };
+  };
+  const { captions, warning } = await cachedJson('tests', key, work, onNote);
+  if (warning) onNote?.(`warning: ${systemName(row)}, on ${testName}: ${warning}`);
+  return captions;
 }
 
 /** With neither a run nor a file, each caption is its guide: the paper's "set output to T". */
@@ -67,19 +82,22 @@ export async function testCaptions(
   const test = study.tests[testName];
   const results: ScoredCaption[][] = [];
   for (const [name] of partsOf(study, test.corpus ?? row.corpus)) {
-    const corpus = await workspace.corpus(name);
-    const items = await workspace.once(['items', name, testName], () => testItems(corpus, test));
-    const captions = await captionsOf(workspace, row, run, corpus, items);
-    const scored = items.map(({ image, imageId, guide, kind, references }, index) => ({
-      id: `${name} ${index}`,
-      corpus: name,
-      image,
-      imageId,
-      guide,
-      kind,
-      references,
-      caption: captions[index],
-    }));
+    const items: TestItem[] = [...(await workspace.items(name, testName))];
+    const outside = row.captions && (await outsideCaptions(dataPath(study, row.captions), items));
+    const captions =
+      outside || (run ? await modelCaptions(workspace, row, run, name, testName) : items.map(({ guide }) => guide));
+    const scored = items.map(
+      ({ image, imageId, guide, kind, caption, references = caption ? [caption] : [] }, index) => ({
+        id: `${name} ${index}`,
+        corpus: name,
+        image,
+        imageId,
+        guide,
+        kind,
+        references,
+        caption: captions[index],
+      }),
+    );
     const { objects } = study.corpora[name];
     results.push(objects ? await withObjects(scored, dataPath(study, objects)) : scored);
   }
@@ -87,7 +105,7 @@ export async function testCaptions(
 }
 
 /** The captions that a metric can judge. They depend on the test alone, so all systems are scored on the same ones. */
-function judgedBy(metric: MetricName, captions: TestCaption[], { matchSample = Infinity }: TableEntry): TestCaption[] {
+function judgedBy(metric: string, captions: TestCaption[], { matchSample = Infinity }: TableEntry): TestCaption[] {
   const photos = groupByImage(captions.map(({ image }) => image)).map((group) =>
     group.map((position) => captions[position]),
   );
@@ -96,7 +114,7 @@ function judgedBy(metric: MetricName, captions: TestCaption[], { matchSample = I
     return sample(photos, matchSample, seeded('match'))
       .flat()
       .map((caption) => ({ ...caption, photo: JSON.stringify([caption.corpus, caption.image]) }));
-  const { needs } = CATALOG[metric];
+  const { needs = [] } = CATALOG[metric as MetricName] ?? {};
   return captions.filter(
     ({ references, objects }) =>
       (references.length > 0 || !needs.includes('references')) && (objects || !needs.includes('objects')),
@@ -113,7 +131,8 @@ function matcher(workspace: Workspace): ScoreOptions['imageMatch'] {
     // A photo that cannot be read is left for imageMatch to name.
     for (const id of new Set(pairs.map(({ photo }) => photo)))
       contents.push(await photo(id).then(fingerprint, () => null));
-    return cached(['match', contents, pairs], () => imageMatch(pairs, { photo, signal: workspace.options.signal }));
+    const { signal, onNote } = workspace.options;
+    return cachedJson('tests', ['match', contents, pairs], () => imageMatch(pairs, { photo, signal }), onNote);
   };
 }
 
@@ -124,8 +143,9 @@ export async function statisticsOf(
   table: TableEntry,
 ): Promise<Statistics[]> {
   const statistics = [];
-  for (const metric of table.metrics) {
-    const judged = judgedBy(metric, captions, table);
+  for (const name of table.metrics) {
+    const judged = judgedBy(name, captions, table);
+    const metric = name in CATALOG ? name : (workspace.study.modules?.exports[name] as OwnMetric);
     if (judged.length > 0)
       statistics.push(await captionStatistics(judged, { metrics: [metric], imageMatch: matcher(workspace) }));
   }

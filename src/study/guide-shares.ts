@@ -1,31 +1,33 @@
 /** How often training draws each guide, and how a skew changes that. */
-import type { TrainingExample, TrainingSource } from '../training/batches';
+import type { Examples } from '../core';
+import { pick } from '../io/random';
 
-function* examplesOf(source: TrainingSource): Generator<TrainingExample> {
-  for (let index = 0; index < source.length; index++) yield source.at(index) as TrainingExample;
+/** A guide that n examples offer is drawn with the weight n ^ skew: above 0, H(T) falls. */
+function weightsOf(examples: Examples, skew: number): (guides: readonly string[]) => number[] {
+  const counts = new Map<string, number>();
+  for (const { guide, guides = [guide] } of skew ? examples : [])
+    for (const each of guides) counts.set(each, (counts.get(each) ?? 0) + 1);
+  return (guides) => guides.map((guide) => (counts.get(guide) ?? 1) ** skew);
 }
 
-/** The same examples and guides. A guide that n examples share is drawn with the weight n ^ skew. */
-export function skewed(source: TrainingSource, skew: number): TrainingSource {
-  const counts = new Map<string, number>();
-  for (const { guides } of examplesOf(source))
-    for (const guide of guides) counts.set(guide, (counts.get(guide) ?? 0) + 1);
-  return {
-    ...source,
-    at(index) {
-      const example = source.at(index) as TrainingExample;
-      return { ...example, weights: example.guides.map((guide) => (counts.get(guide) as number) ** skew) };
-    },
-  };
+export function skewed(examples: Examples, skew = 0): Examples {
+  if (skew === 0) return examples;
+  const weights = weightsOf(examples, skew);
+  return examples.map(({ guides, ...example }, _, random) =>
+    guides && random ? { ...example, guides, guide: pick(guides, random, weights(guides)) } : { ...example, guides },
+  );
 }
 
 /** Each guide's expected number of draws, up to a common factor. */
-export function guideShares(sources: readonly TrainingSource[]): Map<string, number> {
+export function guideShares(parts: readonly { examples: Examples; share: number }[], skew = 0): Map<string, number> {
   const shares = new Map<string, number>();
-  for (const source of sources)
-    for (const { guides, weights = guides.map(() => 1) } of examplesOf(source)) {
-      const unit = (source.share ?? 1) / source.length / weights.reduce((sum, weight) => sum + weight);
-      guides.forEach((guide, index) => shares.set(guide, (shares.get(guide) ?? 0) + weights[index] * unit));
+  for (const { examples, share } of parts) {
+    const weightsFor = weightsOf(examples, skew);
+    for (const { guide, guides = [guide] } of examples) {
+      const weights = weightsFor(guides);
+      const unit = share / examples.length / weights.reduce((sum, weight) => sum + weight);
+      guides.forEach((each, index) => shares.set(each, (shares.get(each) ?? 0) + weights[index] * unit));
     }
+  }
   return shares;
 }

@@ -2,7 +2,7 @@
 import { type Captioner, loadCaptioner } from '../captioning/captioner';
 import { type SamplePhoto, samplePhotos } from '../corpus/samples';
 import { UserError } from '../io/errors';
-import { SHIPPED_MODEL } from '../model/checkpoint';
+import { modelFolder } from '../stored/checkpoint';
 import { openStudyCorpus } from './corpora';
 import type { Reporter } from './reporter';
 import { runStudy } from './run-study';
@@ -47,7 +47,7 @@ export async function openLesson(scenes: Study, reporter: Reporter = {}): Promis
     return {
       origin: 'The shipped model, on real photos.',
       real: true,
-      folder: SHIPPED_MODEL,
+      folder: modelFolder('shipped'),
       captioner: await loadCaptioner(),
       photos,
     };

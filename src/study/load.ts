@@ -1,18 +1,21 @@
 /** Reads a study file, and checks all of it before any work starts. */
 import { readdirSync, statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
+import { GUIDE } from '../core';
 import { guideSourceNames } from '../corpus/guides';
+import { NO_GUIDES } from '../data/prepared';
+import { notAmong } from '../io/arguments';
 import { messageOf, UserError } from '../io/errors';
 import { isObject, readJson } from '../io/json';
 import { packagePath } from '../io/paths';
-import { GUIDE } from '../model/settings';
+import { METRIC_NAMES } from '../metrics/catalog';
 import { labellerNames } from '../vision/labels';
 import { featureNames } from '../vision/registry';
-import { captionsFile, modelChoiceOf, rowsOf, savedTests, systemName } from './rows';
-import { notAmong, STUDY_FILE } from './schema';
-import { BEST, type FeatureSources, NO_GUIDES, OUTPUT_IS_GUIDE, type Study } from './types';
+import { exportedNames, loadModules, methodOf } from './methods';
+import { captionsFile, modelChoiceOf, rowsOf, savedTests, systemName, trainingOf } from './rows';
+import { STUDY_FILE } from './schema';
+import { BEST, OUTPUT_IS_GUIDE, type Study } from './types';
 
 export interface LoadOptions {
   /** The folder that holds the corpora. By default data/corpora, or for a study file of your own, its folder. */
@@ -66,14 +69,11 @@ export async function parseStudy(
     throw new UserError(`${file}, at ${z.core.toDotPath(issue.path) || 'the top'}: ${issue.message}`);
   }
   const { modules, tests, ...rest } = parsed.data;
-  for (const module of modules)
-    await import(pathToFileURL(resolve(dirname(file), module)).href).catch((error: unknown) => {
-      throw new UserError(`${file}, at modules: ${module} cannot be loaded: ${messageOf(error)}`);
-    });
   const study: Study = {
     ...rest,
     name,
     data: resolve(data),
+    modules: await loadModules(file, modules),
     tests: { dev: { split: 'dev' }, test: { split: 'test' }, ...tests },
   };
   const fail: Fail = (place, fault) => {
@@ -103,7 +103,7 @@ function checkNames(study: Study, fail: Fail): void {
     for (const value of [values ?? []].flat())
       if (!choices.includes(value)) fail(place, notAmong(value, choices, what));
   };
-  const checkFeatures = (place: string, features: FeatureSources = {}): void => {
+  const checkFeatures = (place: string, features: Study['features'] = {}): void => {
     among(place, Object.keys(features), Object.keys(study.features), 'input');
     for (const [input, { name }] of Object.entries(features))
       among(`${place}.${input}`, name, featureNames(), 'feature');
@@ -143,6 +143,7 @@ function checkNames(study: Study, fail: Fail): void {
     among(`tests.${name}.guides`, guides, sources, 'guide source');
   }
   for (const [name, table] of Object.entries(study.tables)) {
+    among(`tables.${name}.metrics`, table.metrics, [...METRIC_NAMES, ...exportedNames(study, 'object')], 'metric');
     among(`tables.${name}.beside`, table.beside, tests, 'test');
     among(`tables.${name}.human`, table.human, tests, 'test');
     among(`tables.${name}.gallery`, table.gallery, tests, 'test');
@@ -173,7 +174,14 @@ function checkNames(study: Study, fail: Fail): void {
       );
     });
     for (const row of rowsOf(study, name)) {
-      const { width, heads } = modelChoiceOf(study, row);
+      const { width, heads, create } = modelChoiceOf(study, row);
+      const named = { create, ...trainingOf(study, row), ...study.decoding, ...row.decoding };
+      try {
+        for (const key of ['create', 'objective', 'map', 'adjust'] as const) methodOf(study, key, named);
+        RegExp(named.freeze ?? '');
+      } catch (error) {
+        fail(`tables.${name}`, messageOf(error));
+      }
       if (width % heads !== 0)
         fail(`tables.${name}`, `the model's width, ${width}, is no multiple of its heads, ${heads}`);
     }

@@ -1,6 +1,6 @@
 /** What a study's rows need of each corpus, so that nothing else is read or extracted. */
 import { type Split, SPLITS } from '../corpus/types';
-import { parseVariant } from '../model/settings';
+import { parseVariant } from '../core';
 import { captionedTests, isTrained, partsOf, rivalsOf, type Row, rowsOf } from './rows';
 import { BEST, type Study } from './types';
 

@@ -1,14 +1,11 @@
 /** What a study will cost on this machine, from a few timed steps of each kind of run. It stores nothing. */
+import * as tf from '@tensorflow/tfjs';
+import { Examples, fit, type ModelSettings, parameterCount, parseVariant, trainingSettings } from '../core';
+import { type TrainingSettings, transformerOf, weightSpecs } from '../core';
 import { UserError } from '../io/errors';
 import { sizeOf } from '../io/safetensors';
-import { newModel } from '../model/checkpoint';
-import { type ModelSettings, parseVariant } from '../model/settings';
-import { parameterCount } from '../model/weights';
 import { ready } from '../tensor/backend';
 import { learnVocabulary, modelText, Vocabulary } from '../text/vocabulary';
-import { batches } from '../training/batches';
-import { totalSteps, type TrainingSettings } from '../training/settings';
-import { Trainer } from '../training/trainer';
 import { passesFor } from '../vision/extraction';
 import type { Features } from '../vision/extractor';
 import { extractorOf, identityOf } from '../vision/registry';
@@ -20,7 +17,8 @@ import { BEST, type Study } from './types';
 
 /** Steps are timed on a batch of at most this size, and scaled to the run's. */
 const LARGEST_BATCH = 64;
-const TIMED_STEPS = 3;
+/** The first steps load graphs and meet new shapes, so the quickest of these few counts. */
+const TIMED_STEPS = 6;
 
 export interface Plan {
   corpora: { name: string; found: boolean; photos: number; hours: number; bytes: number }[];
@@ -35,27 +33,37 @@ async function secondsPerExample(
   { sample }: Sizing,
 ): Promise<number> {
   await ready();
-  const examples = sample.map(({ caption, guides }) => ({
-    caption: modelText(caption),
-    guides,
-    readFeatures: (_: string, into: Float32Array) => void into.fill(1),
-  }));
+  const split = new Examples(sample.length, (index) => sample[index], {
+    inputs: settings.images,
+    read: (_, __, into) => into.fill(1),
+  });
   // A sample has fewer subtokens than its corpus, so unused ones make up the number.
   const learned = learnVocabulary(
-    examples.map(({ caption }) => caption),
+    sample.map(({ caption }) => modelText(caption)),
     settings.subtokens,
   );
   const unused = Array.from({ length: settings.subtokens - learned.size }, (): [number, number] => [0, 0]);
-  const model = newModel(settings, new Vocabulary([...learned.merges, ...unused]), 0);
-  const timed = { ...training, batchSize: Math.min(LARGEST_BATCH, training.batchSize), accumulate: 1 };
-  const [trainer, stream] = [new Trainer(model, timed, TIMED_STEPS + 1), batches([examples], model, timed)];
-  await trainer.step(stream, 1);
-  const started = performance.now();
-  for (let step = 2; step <= TIMED_STEPS + 1; step++) await trainer.step(stream, step);
-  const seconds = (performance.now() - started) / 1000;
-  trainer.dispose();
-  model.parameters.dispose();
-  return seconds / TIMED_STEPS / timed.batchSize;
+  const zeros = Object.entries(weightSpecs(settings)).map(([name, { shape }]) => [name, tf.zeros(shape)]);
+  const model = transformerOf(settings, new Vocabulary([...learned.merges, ...unused]), Object.fromEntries(zeros));
+  const [batchSize, times, stop] = [
+    Math.min(LARGEST_BATCH, training.batchSize),
+    [performance.now()],
+    new AbortController(),
+  ];
+  const onProgress = (): void => void (times.push(performance.now()) > TIMED_STEPS && stop.abort());
+  // A run of 60 steps or fewer reports each one.
+  const timed = {
+    ...training,
+    batchSize,
+    accumulate: 1,
+    steps: Math.min(60, training.steps),
+    signal: stop.signal,
+    onProgress,
+  };
+  await fit(model, split, timed)
+    .catch((error: unknown) => stop.signal.aborted || Promise.reject(error))
+    .finally(model.dispose);
+  return Math.min(...times.slice(1).map((time, step) => time - times[step])) / 1000 / batchSize;
 }
 
 async function secondsPerPhoto(stored: string[], photo: Buffer): Promise<number> {
@@ -116,9 +124,13 @@ export async function planStudy(study: Study, options: Pick<StudyOptions, 'table
     const sizing = sizings.get(corpus) as Sizing;
     if (sizing.sample.length === 0) throw new UserError(`${corpus} has no train examples.`);
     const { guided, images } = parseVariant(row.variant, Object.keys(study.features));
-    const model = { ...modelChoiceOf(study, row), guided, images: images.map((input) => sizing.inputs[input]) };
-    const training = trainingOf(study, row);
-    const [steps, examplesPerStep] = [totalSteps(training, sizing.training), training.batchSize * training.accumulate];
+    const model = {
+      ...modelChoiceOf(study, row),
+      guided,
+      images: sizing.inputs.filter(({ name }) => images.includes(name)),
+    };
+    const training = trainingSettings(trainingOf(study, row), sizing.training);
+    const [steps, examplesPerStep] = [training.steps, training.batchSize * training.accumulate];
     const seconds = await pace([sizing.found && corpus, model, training.optimizer], () =>
       secondsPerExample(model, training, sizing),
     );

@@ -7,7 +7,6 @@ import { fingerprint } from '../io/fingerprint';
 import { readJson } from '../io/json';
 import { withLock } from '../io/lock';
 import { cachePath, packagePath } from '../io/paths';
-import { parameterCount } from '../model/weights';
 import { captionsFile } from './rows';
 import type { Run } from './runs';
 import { writeTable } from './table-files';
@@ -42,7 +41,15 @@ export const runsOf = (results: RowResult[]): Run[] => [...new Set(results.flatM
 
 export async function writeCurves(out: string, table: string, results: RowResult[]): Promise<void> {
   const points = runsOf(results).flatMap(({ name, curve }) =>
-    curve.map(({ step, loss, devCider }) => ({ run: name, step, loss, devCider })),
+    curve.map(({ step, loss, devCider, devLoss, rate, gradientNorm }) => ({
+      run: name,
+      step,
+      loss,
+      devCider,
+      devLoss,
+      rate,
+      gradientNorm,
+    })),
   );
   if (points.length > 0) await writeTable(out, join('curves', table), points);
 }
@@ -70,12 +77,11 @@ export function writeManifest(
   const { version } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8')) as { version: string };
   const entry = {
     kit: { version, commit: commit() },
-    study: { ...study, data: undefined, tables: { [table]: study.tables[table] } },
+    study: { ...study, data: undefined, modules: study.modules?.hash, tables: { [table]: study.tables[table] } },
     corpora: Object.fromEntries([...prepared].map(([name, { record }]) => [name, record])),
     runs: runsOf(results).map(({ folder, ...run }) => ({
       ...run,
       key: basename(folder),
-      parameters: parameterCount(run.model),
       curve: undefined,
     })),
     signatures: [

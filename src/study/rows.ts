@@ -1,10 +1,8 @@
 /** The rows of a study's tables, and the settings that each stands for. */
 import { join } from 'node:path';
-import type { Decoding } from '../captioning/describe';
+import { type Size, SIZES } from '../core';
 import { UserError } from '../io/errors';
-import { type Size, SIZES } from '../model/settings';
-import { DEFAULT_TRAINING, type TrainingSettings } from '../training/settings';
-import { BEST, type ModelChoice, OUTPUT_IS_GUIDE, type Study, type TableEntry } from './types';
+import { BEST, OUTPUT_IS_GUIDE, type Study, type TableEntry } from './types';
 
 /** One system on one test. `model` and `training` hold only what the row itself sets. */
 export interface Row {
@@ -14,9 +12,9 @@ export interface Row {
   sampleLike?: string;
   /** The file of another system's captions, which `variant` then only names. */
   captions?: string;
-  decoding?: Decoding;
-  model: ModelChoice;
-  training: Partial<TrainingSettings>;
+  decoding?: Study['decoding'];
+  model: Study['model'];
+  training: Study['training'];
   test: string;
 }
 
@@ -71,13 +69,13 @@ export function partsOf(study: Study, corpus: string): [string, number][] {
   return Object.entries(study.corpora[corpus].mix ?? { [corpus]: 1 });
 }
 
-export function modelChoiceOf(study: Study, row: Row): Size & { copy: boolean; from?: string } {
+export function modelChoiceOf(study: Study, row: Row): Size & { copy: boolean; from?: string; create?: string } {
   const { size = 'small', copy = false, ...changes } = { ...study.model, ...row.model };
   return { ...SIZES[size], ...changes, copy };
 }
 
-export function trainingOf(study: Study, row: Row): TrainingSettings {
-  return { ...DEFAULT_TRAINING, ...study.training, ...study.corpora[row.corpus].training, ...row.training };
+export function trainingOf(study: Study, row: Row): Study['training'] {
+  return { ...study.training, ...study.corpora[row.corpus].training, ...row.training };
 }
 
 /** What tells the row's run from the others of its corpus and variant. */
@@ -88,7 +86,7 @@ export function changesOf({
   training,
   decoding,
 }: Row): Record<string, string | number | boolean> {
-  const { width: beamWidth, ...search } = (decoding as Omit<Decoding, 'sample'>) ?? {};
+  const { width: beamWidth, ...search } = decoding ?? {};
   return {
     ...(guides && { guides }),
     ...(sampleLike && { sampleLike }),

@@ -1,7 +1,8 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, beforeEach, expect, test, vi } from 'vitest';
 import { temporaryFolder } from '../corpus/miniatures.fixture';
+import { readChecked, writeChecked } from '../io/checked-json';
 import { ready } from '../tensor/backend';
 import { planStudy } from './plan';
 import { runStudy } from './run-study';
@@ -47,8 +48,11 @@ test('a second call trains nothing, and a changed setting trains only what depen
 test('a run made by other code is named as stale, and is trained again only when asked', async () => {
   const study = await quickStudy();
   const record = join((await run(study)).runs[0].folder, 'run.json');
-  writeFileSync(record, JSON.stringify({ ...JSON.parse(readFileSync(record, 'utf8')), code: 'other' }));
-  expect(await run(study)).toMatchObject({ trained: [], notes: [expect.stringMatching(/T\+G: stale/)] });
+  await writeChecked(record, { ...readChecked(record), code: 'other' });
+  expect(await run(study)).toMatchObject({
+    trained: [],
+    notes: expect.arrayContaining([expect.stringMatching(/T\+G: stale/)]),
+  });
   expect((await run(study, { retrain: true })).trained).toEqual(['sentences T+G']);
   expect((await run(study, { retrain: true })).trained).toEqual([]);
 });

@@ -1,4 +1,5 @@
 /** A study, from its corpora to its tables: extract, train, caption, score. Whatever is already done is not redone. */
+import { notAmong } from '../io/arguments';
 import { UserError } from '../io/errors';
 import { breakdownCells } from './breakdown';
 import { comparisonCells } from './comparisons';
@@ -9,8 +10,7 @@ import { needsOf } from './needs';
 import type { Reporter } from './reporter';
 import { runsOf, writeCaptions, writeCurves, writeManifest } from './results';
 import type { Run } from './runs';
-import { notAmong } from './schema';
-import { statisticsTables } from './statistics-tables';
+import { statisticsTables } from './survey';
 import { type Cells, writeTable } from './table-files';
 import { type RowResult, rowResults, tableCells } from './tables';
 import type { Study } from './types';
@@ -64,32 +64,28 @@ export async function runStudy(study: Study, options: StudyOptions = {}): Promis
     if (rows.length > 0) tables[name] = rows;
     if (rows.length > 0 && out) await writeTable(out, name, rows);
   };
-  try {
-    for (const name of chosen.tables) {
-      const rows: RowResult[] = (results[name] = []);
-      for await (const row of rowResults(workspace, name)) {
-        rows.push(row);
-        await keep(name, tableCells(study, name, rows, out ? readHumanRatings(out) : []));
-        if (!out) continue;
-        await writeCaptions(out, name, row);
-        await writeCurves(out, name, rows);
-        await writeManifest(out, workspace, name, rows);
-      }
-      await keep(`${name}-gallery`, galleryCells(rows));
-      if (study.tables[name].breakdown) await keep(`${name}-breakdown`, await breakdownCells(rows));
-      for (const done of Object.keys(results)) {
-        const { noise = done } = study.tables[done];
-        if (noise in results && [done, noise].includes(name))
-          await keep(
-            `${done}-comparisons`,
-            await comparisonCells(study.tables[done], results[done], study.tables[done].noise ? tables[noise] : []),
-          );
-      }
+  for (const name of chosen.tables) {
+    const rows: RowResult[] = (results[name] = []);
+    for await (const row of rowResults(workspace, name)) {
+      rows.push(row);
+      await keep(name, tableCells(study, name, rows, out ? readHumanRatings(out) : []));
+      if (!out) continue;
+      await writeCaptions(out, name, row);
+      await writeCurves(out, name, rows);
+      await writeManifest(out, workspace, name, rows);
     }
-    if (chosen.statistics)
-      for (const [name, rows] of Object.entries(await statisticsTables(workspace))) await keep(name, rows);
-    return { tables, runs: runsOf(Object.values(results).flat()) };
-  } finally {
-    await workspace.close();
+    await keep(`${name}-gallery`, galleryCells(rows));
+    if (study.tables[name].breakdown) await keep(`${name}-breakdown`, await breakdownCells(rows));
+    for (const done of Object.keys(results)) {
+      const { noise = done } = study.tables[done];
+      if (noise in results && [done, noise].includes(name))
+        await keep(
+          `${done}-comparisons`,
+          await comparisonCells(study.tables[done], results[done], study.tables[done].noise ? tables[noise] : []),
+        );
+    }
   }
+  if (chosen.statistics)
+    for (const [name, rows] of Object.entries(await statisticsTables(workspace))) await keep(name, rows);
+  return { tables, runs: runsOf(Object.values(results).flat()) };
 }

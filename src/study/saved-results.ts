@@ -4,7 +4,7 @@ import { basename, join } from 'node:path';
 import { readCsv } from '../io/csv';
 import { UserError } from '../io/errors';
 import { packagePath } from '../io/paths';
-import type { CurvePoint } from '../training/state';
+import type { CurvePoint } from '../core';
 import { seedNoise } from './comparisons';
 import { isSynthetic } from './corpora';
 import { runStudy, type StudyOptions } from './run-study';

@@ -1,11 +1,9 @@
 /** The shape of a study file. docs/studies.md explains each key. */
 import { z } from 'zod';
-import { SPLITS } from '../corpus/types';
+import { SIZES } from '../core';
+import { FOR_PHOTOS } from '../data/dataset';
+import { COLUMN_ROLES, SPLITS } from '../corpus/types';
 import { notAmong } from '../io/arguments';
-import { METRIC_NAMES } from '../metrics/catalog';
-import { SIZES } from '../model/settings';
-
-export { notAmong };
 
 function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {
@@ -37,6 +35,7 @@ const MODEL = {
   subtokens: z.int().min(259).max(1_000_000),
   copy: z.boolean(),
   from: name,
+  create: name,
 };
 
 const DECODING = {
@@ -46,6 +45,7 @@ const DECODING = {
   maxLength: count,
   forceGuide: z.boolean(),
   noRepeat: count,
+  adjust: name,
 };
 
 const TRAINING = {
@@ -67,6 +67,10 @@ const TRAINING = {
   madeUpGuides: share,
   unguided: share,
   guideSkew: z.number(),
+  precision: choice(['float32', 'bfloat16']),
+  freeze: name,
+  objective: name,
+  map: name,
   seed: z.int(),
 };
 
@@ -90,6 +94,7 @@ const corpus = object({
   photos: name,
   objects: name,
   encoding: name,
+  columns: z.partialRecord(z.enum(COLUMN_ROLES), name),
   splits: choice(['own', 'draw']),
   scenes: choice(['sentences', 'phrases', 'unseen']),
   samplePhotos: z.literal(true),
@@ -135,7 +140,7 @@ const row = object({
 
 const table = object({
   rows: z.array(row).min(1),
-  metrics: z.array(choice(METRIC_NAMES)).min(1).default(['cider']),
+  metrics: z.array(name).min(1).default(['cider']),
   beside: name.optional(),
   compare: z.array(z.tuple([name, name])).default([]),
   matchSample: count.optional(),
@@ -152,8 +157,11 @@ export const STUDY_FILE = object({
   description: z.string().optional(),
   modules: z.array(name).default([]),
   corpora: z.record(name, corpus),
-  features: features.default({ G: { name: 'siglip' }, R_GR: { name: 'siglip-grid' } }),
-  labellers: object({ detector: name.default('detr'), labeller: name.default('siglip') }).prefault({}),
+  features: features.prefault(FOR_PHOTOS.features),
+  labellers: object({
+    detector: name.default(FOR_PHOTOS.labellers.detector),
+    labeller: name.default(FOR_PHOTOS.labellers.labeller),
+  }).prefault({}),
   model: object(MODEL).partial().default({}),
   training: object(TRAINING).partial().default({}),
   decoding: object(DECODING).partial().default({}),

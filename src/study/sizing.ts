@@ -1,16 +1,15 @@
 /** How big a corpus is and what its examples look like, for a plan. */
+import type { GuidedExample, ImageInput } from '../core';
 import { guideSource } from '../corpus/guides';
 import { PhotoSet } from '../corpus/photo-set';
 import { scenes } from '../corpus/scenes';
 import type { Example } from '../corpus/types';
-import { openFeatureFile } from '../io/feature-files';
+import { openPhotoFeatures } from '../data/photo-features';
+import { isSampled, labelKindOf } from '../data/prepared';
 import { seeded } from '../io/random';
-import type { ImageInput } from '../model/settings';
 import { labellerNamed } from '../vision/labels';
-import { identityOf } from '../vision/registry';
-import { dataPath, isSampled, missingFiles, openStudyCorpus, requireCorpora } from './corpora';
+import { featuresOf, missingFiles, openStudyCorpus, requireCorpora } from './corpora';
 import type { Needs } from './needs';
-import { labelKindOf } from './prepared';
 import type { Study } from './types';
 
 const SAMPLE_SIZE = 4000;
@@ -20,9 +19,9 @@ export interface Sizing {
   found: boolean;
   photos: number;
   training: number;
-  sample: { caption: string; guides: string[] }[];
+  sample: GuidedExample[];
   photo?: Buffer;
-  inputs: Record<string, ImageInput>;
+  inputs: readonly ImageInput[];
   /** The features to extract. */
   stored: string[];
 }
@@ -43,27 +42,20 @@ export async function sizeUp(study: Study, name: string, needs: Needs): Promise<
     if (place < SAMPLE_SIZE) sample[place] = example;
   }
 
-  const inputs: Sizing['inputs'] = {};
+  const { inputs, isStored } = await openPhotoFeatures(corpus, featuresOf(study, name, needs.inputs));
   const kinds = [...needs.guides].flatMap((source = entry.guides) => (source && labelKindOf(source)) ?? []);
   const stored = kinds.flatMap((kind) =>
     kind && !first?.labels?.[kind] ? labellerNamed(study.labellers[kind]).needs : [],
   );
-  for (const input of needs.inputs) {
-    const { name: feature, file = '', ids } = entry.features?.[input] ?? study.features[input];
-    const { shape } = feature
-      ? identityOf(feature)
-      : await openFeatureFile(dataPath(study, file), { ids: ids && dataPath(study, ids) });
-    inputs[input] = { name: input, feature: '', extractor: '', shape };
-    if (feature) stored.push(feature);
-  }
+  stored.push(...inputs.filter(isStored).map(({ feature }) => feature));
   const expected = (count = 0): number => Math.round(count * (entry.sample ?? 1));
   return {
     found,
     photos: found ? photos.size : expected(entry.expected?.photos),
     training: found ? training : expected(entry.expected?.examples),
     sample: sample.map((example) => ({
-      caption: example.caption,
-      guides: guideSource(example.guide ? 'given' : 'salient').candidates(example),
+      ...example,
+      guide: guideSource(example.guide ? 'given' : 'salient').candidates(example)[0] ?? '',
     })),
     photo: first && (await corpus.photo(first.image).catch(() => undefined)),
     inputs,

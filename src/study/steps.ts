@@ -33,17 +33,13 @@ export async function runStep(
   const { tables, statistics } = chosenTables(study, options);
   const needs = needsOf(study, tables, statistics);
   const workspace = new Workspace(study, needs, { ...options, part: step === 'extract' ? [part, parts] : undefined });
-  try {
-    if (step === 'extract') for (const name of needs.keys()) await workspace.corpus(name);
-    else
-      for (const { row: listed, tests } of runsOfStep(study, step, options)
-        .filter((_, index) => index % parts === part - 1)
-        .flat()) {
-        const row = await withInputs(workspace, listed);
-        const run = await runOf(workspace, row);
-        for (const test of tests) await testCaptions(workspace, row, run, test);
-      }
-  } finally {
-    await workspace.close();
-  }
+  if (step === 'extract') for (const name of needs.keys()) await workspace.corpus(name);
+  else
+    for (const { row: listed, tests } of runsOfStep(study, step, options)
+      .filter((_, index) => index % parts === part - 1)
+      .flat()) {
+      const row = await withInputs(workspace, listed);
+      const run = await runOf(workspace, row);
+      for (const test of tests) await testCaptions(workspace, row, run, test);
+    }
 }

@@ -19,7 +19,7 @@ export const QUICK = {
   features: { G: 'scenes-global', R_GR: 'scenes-regions', R_FRCNN: 'scenes-detector' },
   labellers: { detector: 'scenes-detector', labeller: 'scenes-labeller' },
   model: { size: 'tiny', width: 16, feedForward: 16, heads: 2 },
-  training: { steps: 4, batchSize: 8, warmupSteps: 1, evaluations: 2, devSample: 4 },
+  training: { steps: 4, batchSize: 8, warmupSteps: 1, evaluations: 2, devSample: 16 },
   decoding: { width: 2, maxLength: 4 },
 };
 

@@ -9,13 +9,13 @@ import {
   rankGuides,
   statisticsOf,
 } from '../corpus/statistics';
+import { labelKindOf, NO_GUIDES } from '../data/prepared';
 import { isSynthetic, missingFiles, openStudyCorpus } from './corpora';
 import { needsOf } from './needs';
-import { labelKindOf } from './prepared';
 import type { Reporter } from './reporter';
 import { readSurvey, surveyFolder } from './survey-files';
-import { testItems } from './test-items';
-import { NO_GUIDES, type Study } from './types';
+import type { Cells } from './table-files';
+import type { Study } from './types';
 import { Workspace } from './workspace';
 
 export interface CorpusSurvey extends CorpusStatistics {
@@ -44,37 +44,52 @@ export function surveyOf(corpus: string, standsFor: string | undefined, counts: 
   return { corpus, standsFor: paper, ...statisticsOf(counts), guides: rankGuides(counts.guides) };
 }
 
-async function countTraining(study: Study, corpus: string, { signal }: Reporter): Promise<CorpusCounts> {
-  const { guides = NO_GUIDES } = study.corpora[corpus];
-  const source = guides === NO_GUIDES || labelKindOf(guides) ? undefined : guideSource(guides);
-  const onProgress = (): void => signal?.throwIfAborted();
-  return countCorpus(await openStudyCorpus(study, corpus), { split: 'train', source, onProgress });
+async function countTraining(study: Study, names: string[], { signal }: Reporter): Promise<Map<string, CorpusCounts>> {
+  const counted = new Map<string, CorpusCounts>();
+  for (const name of names) {
+    const { guides = NO_GUIDES } = study.corpora[name];
+    const source = guides === NO_GUIDES || labelKindOf(guides) ? undefined : guideSource(guides);
+    const onProgress = (): void => signal?.throwIfAborted();
+    counted.set(name, await countCorpus(await openStudyCorpus(study, name), { split: 'train', source, onProgress }));
+  }
+  return counted;
 }
 
-async function coverageOf(
-  study: Study,
-  counted: Map<string, CorpusCounts>,
-  reporter: Reporter,
-): Promise<Survey['coverage']> {
-  const workspace = new Workspace(study, needsOf(study, [], true), reporter);
+async function coverageOf(workspace: Workspace, counted: Map<string, CorpusCounts>): Promise<Survey['coverage']> {
+  const { statistics, tests } = workspace.study;
   const rows: Survey['coverage'] = [];
-  try {
-    for (const test of study.statistics?.tests ?? []) {
-      const items = await testItems(await workspace.corpus(study.tests[test].corpus as string), study.tests[test]);
-      const guides = [...new Set(items.map(({ guide }) => guide))].sort();
-      for (const [corpus, counts] of counted) {
-        rows.push({
-          test,
-          corpus,
-          ...coverage(guides, counts),
-          unseen: guides.filter((guide) => !counts.guides.has(guide)),
-        });
-      }
-    }
-    return rows;
-  } finally {
-    await workspace.close();
+  for (const test of statistics?.tests ?? []) {
+    const items = await workspace.items(tests[test].corpus as string, test);
+    const guides = [...new Set(Array.from(items, ({ guide }) => guide))].sort();
+    for (const [corpus, counts] of counted)
+      rows.push({
+        test,
+        corpus,
+        ...coverage(guides, counts),
+        unseen: guides.filter((guide) => !counts.guides.has(guide)),
+      });
   }
+  return rows;
+}
+
+/** The paper's Tables 1 to 3, on the training split of a study's corpora. */
+export async function statisticsTables(workspace: Workspace): Promise<Record<string, Cells[]>> {
+  const counted = await countTraining(workspace.study, workspace.study.statistics?.corpora ?? [], workspace.options);
+  const tables: Record<string, Cells[]> = { 'table-1': [], 'table-2': [], 'table-3': [] };
+  for (const [corpus, counts] of counted) {
+    const {
+      guideLengths: [one, two, more],
+      ...size
+    } = statisticsOf(counts);
+    tables['table-1'].push({ corpus, ...size });
+    tables['table-2'].push({ corpus, one, two, more });
+    for (const { test, uniqueGuides, guidesSeen, uniqueTokens, tokensSeen } of await coverageOf(
+      workspace,
+      new Map([[corpus, counts]]),
+    ))
+      tables['table-3'].push({ test, corpus, uniqueGuides, guidesSeen, uniqueTokens, tokensSeen });
+  }
+  return tables;
 }
 
 /**
@@ -88,8 +103,7 @@ export async function surveyStudy(study: Study, options: SurveyOptions = {}): Pr
   if (saved && missingFiles(study, names).length > 0) {
     return { ...saved, origin: `The corpora are not on this machine, so these figures are reopened from ${results}.` };
   }
-  const counted = new Map<string, CorpusCounts>();
-  for (const name of names) counted.set(name, await countTraining(study, name, options));
+  const counted = await countTraining(study, names, options);
   const labelPhotos = isSynthetic(study) || options.labelPhotos;
   return {
     origin: [
@@ -101,6 +115,8 @@ export async function surveyStudy(study: Study, options: SurveyOptions = {}): Pr
       ...[...counted].map(([name, counts]) => surveyOf(name, study.corpora[name].standsFor, counts)),
       ...(saved?.corpora.filter(({ corpus }) => !counted.has(corpus)) ?? []),
     ],
-    coverage: labelPhotos ? await coverageOf(study, counted, options) : (saved?.coverage ?? []),
+    coverage: labelPhotos
+      ? await coverageOf(new Workspace(study, needsOf(study, [], true), options), counted)
+      : (saved?.coverage ?? []),
   };
 }

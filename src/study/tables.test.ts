@@ -7,11 +7,12 @@ import { matchedCorpus } from '../corpus/matched';
 import { collect, temporaryFolder } from '../corpus/miniatures.fixture';
 import { samplePhotos } from '../corpus/samples';
 import { scenes } from '../corpus/scenes';
+import { Examples } from '../core';
+import { isSampled } from '../data/prepared';
 import { readCsv, toCsv } from '../io/csv';
-import { pick, seeded } from '../io/random';
+import { seeded } from '../io/random';
 import { ready } from '../tensor/backend';
 import { addLabeller } from '../vision/labels';
-import { isSampled } from './corpora';
 import { galleryItems } from './gallery';
 import { guideShares, skewed } from './guide-shares';
 import { loadStudy } from './load';
@@ -152,14 +153,17 @@ test("a user's text stays text in Markdown and LaTeX", async () => {
 });
 
 test("a skew moves the guides' entropy, and draws follow the shares", () => {
-  const examples = [...'abcdefgh'].map((rare) => ({ caption: '', guides: ['common', rare], readFeatures() {} }));
-  const source = { length: examples.length, at: (index) => examples[index] };
-  const bits = [-3, 0, 3].map((skew) => entropy(guideShares([skewed(source, skew)]).values()));
+  const source = new Examples(8, (index) => ({
+    image: '',
+    caption: '',
+    guide: 'common',
+    guides: ['common', 'abcdefgh'[index]],
+  }));
+  const bits = [-3, 0, 3].map((skew) => entropy(guideShares([{ examples: source, share: 1 }], skew).values()));
   expect(bits).toEqual([expect.closeTo(3, 1), expect.closeTo(2.5), expect.closeTo(0, 1)]);
-  const [{ guides, weights }, random] = [skewed(source, 1).at(0), seeded('draws')];
-  expect(
-    Array.from({ length: 2000 }, () => pick(guides, random, weights)).filter((guide) => guide === 'a').length / 2000,
-  ).toBeCloseTo(1 / 9, 1);
+  const [split, random] = [skewed(source, 1), seeded('draws')];
+  const drawn = Array.from({ length: 2000 }, () => split.draw(0, random).guide);
+  expect(drawn.filter((guide) => guide === 'a').length / 2000).toBeCloseTo(1 / 9, 1);
 });
 
 test('a matched pair has the same photos and guides, and counts the phrases that it leaves out', async () => {

@@ -75,7 +75,7 @@ export async function* rowResults(workspace: Workspace, name: string): AsyncGene
       row,
       system: systemName(row),
       run,
-      guides: job && guideShares(job.parts.map(({ source }) => source)),
+      guides: job && guideShares(job.train.parts, job.training.guideSkew),
       tests: [],
       rated: [],
       shown: table.gallery ? await testCaptions(workspace, row, run, table.gallery) : [],

@@ -1,6 +1,7 @@
 /** Multi-head attention (Vaswani et al. 2017, section 3.2). */
 import * as tf from '@tensorflow/tfjs';
 import { hasKernels, kernel, withGradient } from './kernels';
+import { dense } from './ops';
 import * as plain from './plain';
 
 export { attentionWeights } from './plain';
@@ -8,6 +9,13 @@ export { attentionWeights } from './plain';
 /** [batch × length, width] → [batch, head, length, depth] */
 export function splitHeads(x: tf.Tensor, batch: number, heads: number): tf.Tensor {
   return tf.transpose(tf.reshape(x, [batch, -1, heads, (x.shape[1] as number) / heads]), [0, 2, 1, 3]);
+}
+
+/** Several layers on the same rows as one product, each result split into its heads. */
+export function denseHeads(x: tf.Tensor, layers: tf.Tensor[][], batch: number, heads: number): tf.Tensor[] {
+  const [weight, bias] = [0, 1].map((part) => tf.concat(layers.map((layer) => layer[part])));
+  const all = splitHeads(dense(x, weight, bias), batch, layers.length * heads);
+  return layers.length === 1 ? [all] : tf.split(all, layers.length, 1);
 }
 
 /** [batch, head, length, depth] → [batch × length, width] */

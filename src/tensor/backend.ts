@@ -6,7 +6,7 @@ import { messageOf, UserError } from '../io/errors';
 import { builtBinding, type Device } from './native/build';
 import { chooseCard, fetchCuda, seesGpu, systemToolkit, useToolkit } from './native/cuda';
 import { findPackage, installersBinding, loadPackage } from './native/package';
-import { useCheapReshape } from './reshape';
+import { mendKernels } from './mended-kernels';
 
 export interface Backend {
   name: 'native' | 'wasm';
@@ -59,7 +59,7 @@ async function loadNative(asked?: Device): Promise<Backend> {
   if (process.arch === 'x64') process.env.TF_ENABLE_ONEDNN_OPTS ??= '1';
   loadPackage(folder, binding);
   await tf.setBackend('tensorflow');
-  useCheapReshape();
+  mendKernels();
   const backend = tf.backend() as unknown as { isUsingGpuDevice: boolean; binding: { TF_Version: string } };
   const detail = `TensorFlow ${backend.binding.TF_Version} through ${binding}`;
   return { name: 'native', device: backend.isUsingGpuDevice ? 'gpu' : 'cpu', detail };

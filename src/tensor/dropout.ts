@@ -1,9 +1,11 @@
 import * as tf from '@tensorflow/tfjs';
 import { type Random, seeded } from '../io/random';
-import { withGradient } from './kernels';
+import { hasKernels, kernel, withGradient } from './kernels';
 
 const OFFSETS = 2 ** 16;
 const ALIGNMENT = 16; // TensorFlow slices without copying at multiples of 64 bytes.
+/** More than the layers of any model here. A model with more uses an offset twice in a step. */
+const DRAWS = 256;
 
 /**
  * Dropout whose masks are windows, at random offsets, on one long mask that is drawn once: drawing a number for every
@@ -14,14 +16,24 @@ export class DropoutMasks {
 
   constructor(private readonly rate: number) {}
 
-  /** Zeroes each value with probability `rate`, and scales the others to keep the mean. */
-  apply(x: tf.Tensor, random: Random): tf.Tensor {
-    if (this.rate === 0) return x;
-    const offset = Math.floor(random() * OFFSETS) * ALIGNMENT;
-    return withGradient([x], () => {
-      const mask = tf.reshape(tf.slice(this.atLeast(x.size + OFFSETS * ALIGNMENT), offset, x.size), x.shape);
-      return { value: tf.mul(x, mask), saved: [mask], gradient: (dy, [mask]) => [tf.mul(dy, mask)] };
-    });
+  /** The offsets for one batch. They are a tensor, so that a traced step gets fresh ones. */
+  static draw(random: Random): tf.Tensor {
+    return tf.tensor1d(Int32Array.from({ length: DRAWS }, () => Math.floor(random() * OFFSETS) * ALIGNMENT));
+  }
+
+  /** A function that zeroes each value with probability `rate`, and scales the others to keep the mean. */
+  at(offsets: tf.Tensor): (x: tf.Tensor) => tf.Tensor {
+    let calls = 0;
+    if (this.rate === 0) return (x) => x;
+    return (x) =>
+      withGradient([x], () => {
+        const [long, start] = [this.atLeast(x.size + OFFSETS * ALIGNMENT), tf.slice(offsets, calls++ % DRAWS, 1)];
+        const window = hasKernels()
+          ? kernel('Slice', [long, start, tf.tensor1d([x.size], 'int32')], { Index: 'int32' })
+          : tf.slice(long, start.dataSync()[0], x.size);
+        const mask = tf.reshape(window, x.shape);
+        return { value: tf.mul(x, mask), saved: [mask], gradient: (dy, [mask]) => [tf.mul(dy, mask)] };
+      });
   }
 
   dispose(): void {
@@ -36,6 +48,7 @@ export class DropoutMasks {
       random() < this.rate ? 0 : 1 / (1 - this.rate),
     );
     this.dispose();
-    return (this.long = tf.keep(tf.tensor1d(values)));
+    // The sum leaves the values with TensorFlow, where every recording shares them.
+    return (this.long = tf.keep(tf.add(tf.tensor1d(values), 0)));
   }
 }

@@ -1,43 +1,63 @@
 /** Direct calls to TensorFlow's kernels. They bypass the gradient tape, so each use sits inside `withGradient`. */
 import * as tf from '@tensorflow/tfjs';
 
-interface Attribute {
+export interface Attribute {
   name: string;
+  /** One of the binding's `TF_ATTR_…`. */
   type: number;
   value: unknown;
 }
 
-interface NativeBackend {
-  binding: Record<string, number>;
-  executeMultipleOutputs(name: string, attributes: Attribute[], inputs: tf.Tensor[], outputs: number): tf.Tensor[];
+/** A tensor as the binding knows it. `dtype` is TensorFlow's number for the type. */
+export interface Handle {
+  id: number;
+  shape: number[];
+  dtype: number;
 }
 
-/** An attribute's TensorFlow type follows from its value. */
-type Attributes = Record<string, boolean | string | { type: 'FLOAT' | 'INT32' } | { shape: number[] }>;
+/** The parts of @tensorflow/tfjs-node-gpu's backend that this folder uses. */
+export interface NativeBackend {
+  binding: Record<`TF_${string}`, number> & {
+    createTensor(shape: number[], dtype: number, values: ArrayLike<number>): number;
+    deleteTensor(id: number): void;
+    executeOp(name: string, attributes: Attribute[], inputs: number[], outputs: number): Handle[];
+    loadSavedModel(folder: string, tags: string): number;
+    runSavedModel(id: number, inputs: number[], inputNames: string, outputNames: string): Handle[];
+    deleteSavedModel(id: number): void;
+  };
+  tensorMap: Pick<Map<object, Handle>, 'get' | 'has'>;
+  getDTypeInteger(dtype: tf.DataType): number;
+  getInputTensorIds(tensors: tf.TensorInfo[]): number[];
+  createOutputTensor(handle: Handle): tf.Tensor;
+  executeSingleOutput(name: string, attributes: Attribute[], inputs: tf.TensorInfo[]): tf.Tensor;
+  executeMultipleOutputs(name: string, attributes: Attribute[], inputs: tf.TensorInfo[], outputs: number): tf.Tensor[];
+  readSync(dataId: object): unknown;
+}
 
-export const FLOAT = { type: 'FLOAT' } as const;
-export const INT32 = { type: 'INT32' } as const;
+export const native = (): NativeBackend => tf.backend() as unknown as NativeBackend;
 
 /** False on WebAssembly, where every operation falls back to its plain formula. */
 export function hasKernels(): boolean {
   return tf.getBackend() === 'tensorflow';
 }
 
-export function kernels(name: string, inputs: tf.Tensor[], attributes: Attributes, outputs: number): tf.Tensor[] {
-  const backend = tf.backend() as unknown as NativeBackend;
-  const { binding } = backend;
-  const typed = Object.entries(attributes).map(([name, value]): Attribute => {
-    if (typeof value === 'boolean') return { name, type: binding.TF_ATTR_BOOL, value };
-    if (typeof value === 'string') return { name, type: binding.TF_ATTR_STRING, value };
-    if ('shape' in value) return { name, type: binding.TF_ATTR_SHAPE, value: value.shape };
-    return { name, type: binding.TF_ATTR_TYPE, value: binding[`TF_${value.type}`] };
-  });
-  return backend.executeMultipleOutputs(name, typed, inputs, outputs);
+/** A flag, or an element type. */
+type Attributes = Record<string, boolean | tf.DataType>;
+
+export const typeNumber = (dtype: tf.DataType): number => native().getDTypeInteger(dtype);
+
+export function attributesOf(attributes: Attributes): Attribute[] {
+  const { binding } = native();
+  return Object.entries(attributes).map(([name, value]) =>
+    typeof value === 'boolean'
+      ? { name, type: binding.TF_ATTR_BOOL, value }
+      : { name, type: binding.TF_ATTR_TYPE, value: typeNumber(value) },
+  );
 }
 
-/** A kernel with one output, on float32. */
+/** A kernel with one output, of its first input's type. */
 export function kernel(name: string, inputs: tf.Tensor[], attributes: Attributes = {}): tf.Tensor {
-  return kernels(name, inputs, { T: FLOAT, ...attributes }, 1)[0];
+  return native().executeSingleOutput(name, attributesOf({ T: inputs[0].dtype, ...attributes }), inputs);
 }
 
 export interface Differentiated {

@@ -1,7 +1,6 @@
 import * as tf from '@tensorflow/tfjs';
 import { beforeAll, expect, test } from 'vitest';
 import { seeded } from '../io/random';
-import { adam, plainAdam } from './adam';
 import { attend } from './attention';
 import { ready } from './backend';
 import { DropoutMasks } from './dropout';
@@ -29,12 +28,12 @@ const tanhGelu = (x) =>
 // prettier-ignore
 test.each([
   ['dense', ops.dense, plain.dense, [[4, 6], [3, 6], [3]]],
-  ['denseOnData', (w, b) => ops.denseOnData(tf.eye(4, 6), w, b), (w, b) => plain.dense(tf.eye(4, 6), w, b), [[3, 6], [3]]],
+  ['logSoftmax', ops.logSoftmax, (x) => tf.logSoftmax(x), [[4, 6]]],
   ['relu', ops.relu, tf.relu, [[4, 6]]],
   ['gelu', ops.gelu, tanhGelu, [[4, 6]]],
   ['layerNorm', ops.layerNorm, (...inputs) => plain.layerNorm(...inputs, 1e-5), [[4, 6], [6], [6]]],
   ['lookUp', (table) => ops.lookUp(table, ids()), (table) => tf.matMul(tf.cast(tf.oneHot(ids(), 5), 'float32'), table), [[5, 3]]],
-  ['denseCrossEntropy', (...x) => ops.denseCrossEntropy(...x, [2, 0, 2, 4]), (...x) => plain.crossEntropy(plain.dense(...x), ids()), [[4, 3], [5, 3], [5]]],
+  ['denseCrossEntropy', (...x) => ops.denseCrossEntropy(...x, ids()), (...x) => plain.crossEntropy(plain.dense(...x), ids()), [[4, 3], [5, 3], [5]]],
   ['attend', (...x) => attend(...x, hidden()), (...x) => plain.attend(...x, hidden()), [[2, 3, 4, 6], [2, 3, 5, 6], [2, 3, 5, 6]]],
 ])('%s equals its plain formula, and so does its gradient', (_, fast, formula, shapes) => {
   const inputs = shapes.map(noise);
@@ -44,25 +43,14 @@ test.each([
   ours.grads.forEach((gradient, input) => expect(distance(gradient, expected.grads[input])).toBeLessThan(1e-4));
 });
 
-test('the fused Adam equals the plain one, step after step', () => {
-  const optimizers = [adam, plainAdam].map((create) => create([new Float32Array(9), new Float32Array(9)]));
-  let weights = Array(2).fill(noise([9]));
-  for (const step of [1, 2, 3]) {
-    const gradient = noise([9]);
-    weights = optimizers.map((optimizer, index) => optimizer.update(weights[index], gradient, 0.1, step));
-    expect(distance(weights[0], weights[1])).toBeLessThan(1e-5);
-  }
-  expect(distance(optimizers[0].moments()[1], optimizers[1].moments()[1])).toBeLessThan(1e-5);
-});
-
 test('dropout zeroes its share, keeps the mean, masks the gradient alike, and differs from call to call', () => {
-  const masks = new DropoutMasks(0.25);
+  const dropout = new DropoutMasks(0.25).at(DropoutMasks.draw(random));
   const ones = tf.ones([200, 100]);
-  const { value, grad } = tf.valueAndGrad((x) => masks.apply(x, random))(ones, ones);
+  const { value, grad } = tf.valueAndGrad(dropout)(ones, ones);
   expect(value.dataSync().filter((each) => each === 0).length / ones.size).toBeCloseTo(0.25, 1);
   expect(tf.mean(value).dataSync()[0]).toBeCloseTo(1, 1);
   expect(distance(grad, value)).toBe(0);
-  expect(distance(masks.apply(ones, random), value)).toBeGreaterThan(1);
+  expect(distance(dropout(ones), value)).toBeGreaterThan(1);
 });
 
 test('a reshape that changes nothing outlives its input, and is freed in its turn', () => {

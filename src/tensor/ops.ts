@@ -1,6 +1,6 @@
 /** The operations that all networks share. Activations are matrices: [rows, width], a row for each token. */
 import * as tf from '@tensorflow/tfjs';
-import { hasKernels, INT32, kernel, withGradient } from './kernels';
+import { hasKernels, kernel, withGradient } from './kernels';
 import * as plain from './plain';
 
 function product(a: tf.Tensor, b: tf.Tensor, transposeA = false, transposeB = false): tf.Tensor {
@@ -18,16 +18,6 @@ export function dense(x: tf.Tensor, weight: tf.Tensor, bias: tf.Tensor): tf.Tens
     value: kernel('BiasAdd', [product(x, weight, false, true), bias]),
     saved: [x, weight],
     gradient: (dy, [x, weight]) => [product(dy, weight), product(dy, x, true), columnSums(dy)],
-  }));
-}
-
-/** `dense` on an input that is data, whose gradient is therefore never computed. */
-export function denseOnData(x: tf.Tensor, weight: tf.Tensor, bias: tf.Tensor): tf.Tensor {
-  if (!hasKernels()) return plain.dense(x, weight, bias);
-  return withGradient([weight, bias], () => ({
-    value: kernel('BiasAdd', [product(x, weight, false, true), bias]),
-    saved: [x],
-    gradient: (dy, [x]) => [product(dy, x, true), columnSums(dy)],
   }));
 }
 
@@ -70,8 +60,10 @@ export function layerNorm(x: tf.Tensor, gain: tf.Tensor, bias: tf.Tensor, epsilo
 /** Adds each row of `x` to the row that its id names, in a table of `count` rows. */
 function sumByRow(x: tf.Tensor, ids: tf.Tensor, count: number): tf.Tensor {
   if (!hasKernels()) return tf.scatterND(tf.expandDims(ids, 1), x, [count, ...x.shape.slice(1)]);
-  return kernel('UnsortedSegmentSum', [x, ids, tf.scalar(count, 'int32')], { Tindices: INT32 });
+  return kernel('UnsortedSegmentSum', [x, ids, tf.scalar(count, 'int32')], { Tindices: 'int32' });
 }
+
+export { crossEntropy } from './plain';
 
 /** The rows of `table` that `ids` (int32, flat) name. */
 export function lookUp(table: tf.Tensor, ids: tf.Tensor): tf.Tensor {
@@ -86,13 +78,12 @@ export function lookUp(table: tf.Tensor, ids: tf.Tensor): tf.Tensor {
  * −log softmax(x · weightᵀ + bias)[label] for each row. The logits' gradient is (softmax − one-hot) · dy; its terms
  * go through the layer apart, so that this, the largest matrix of a step, is never made. A loss above 85 reads as 85.
  */
-export function denseCrossEntropy(x: tf.Tensor, weight: tf.Tensor, bias: tf.Tensor, labels: number[]): tf.Tensor {
-  const ids = tf.tensor1d(labels, 'int32');
+export function denseCrossEntropy(x: tf.Tensor, weight: tf.Tensor, bias: tf.Tensor, ids: tf.Tensor): tf.Tensor {
   if (!hasKernels()) return plain.crossEntropy(plain.dense(x, weight, bias), ids);
   const count = bias.size;
   return withGradient([x, weight, bias], () => {
     const shares = kernel('Softmax', [kernel('BiasAdd', [product(x, weight, false, true), bias])]);
-    const places = tf.tensor1d(Int32Array.from(labels, (label, row) => row * count + label));
+    const places = tf.add(tf.range(0, ids.size * count, count, 'int32'), ids);
     return {
       value: tf.neg(tf.log(tf.add(tf.gather(tf.reshape(shares, [-1]), places), Math.exp(-85)))),
       saved: [x, weight, shares, ids],
@@ -109,7 +100,14 @@ export function denseCrossEntropy(x: tf.Tensor, weight: tf.Tensor, bias: tf.Tens
   });
 }
 
-/** For decoding only: the kernel has no gradient. */
 export function logSoftmax(logits: tf.Tensor): tf.Tensor {
-  return hasKernels() ? kernel('LogSoftmax', [logits]) : tf.logSoftmax(logits);
+  if (!hasKernels()) return tf.logSoftmax(logits);
+  return withGradient([logits], () => {
+    const value = kernel('LogSoftmax', [logits]);
+    return {
+      value,
+      saved: [value],
+      gradient: (dy, [value]) => [tf.sub(dy, tf.mul(tf.exp(value), tf.sum(dy, -1, true)))],
+    };
+  });
 }

@@ -1,5 +1,4 @@
 /** Subtokens by byte-pair encoding (Sennrich et al. 2016). They start from bytes, so any text round-trips. */
-import { isUtf8 } from 'node:buffer';
 
 export const [PADDING, START, END] = [0, 1, 2];
 const FIRST_BYTE = 3;
@@ -22,8 +21,38 @@ function merged(ids: number[], [left, right]: Merge, id: number): number[] {
   return result;
 }
 
+/** A model's subtokens. */
+export interface Tokenizer {
+  /** Each subtoken's text, with the space before it. U+FFFD stands for a part of a character. */
+  pieces: readonly string[];
+  /** The marks that fill a batch's rows, open a caption and end it. */
+  padding: number;
+  start: number;
+  end: number;
+  encode(text: string): number[];
+  decode(ids: readonly number[]): string;
+}
+
+/** The paper's model reads and writes text as `modelText` makes it. */
+export function tokenizerOf(vocabulary: Vocabulary): Tokenizer {
+  return {
+    pieces: vocabulary.pieces.map(String),
+    padding: PADDING,
+    start: START,
+    end: END,
+    encode: (text) => vocabulary.encode(modelText(text)),
+    decode: (ids) => vocabulary.decode(Array.from(ids)),
+  };
+}
+
+/** One subtoken for a reader: "##" marks one that goes on with a word. */
+export function showSubtoken({ pieces, padding, start, end }: Tokenizer, id: number): string {
+  const mark = { [padding]: '(padding)', [start]: '(start)', [end]: '(end)' }[id];
+  return mark ?? (pieces[id].startsWith(' ') ? pieces[id].slice(1) || '(space)' : `##${pieces[id]}`);
+}
+
 export class Vocabulary {
-  private readonly pieces: Buffer[];
+  readonly pieces: Buffer[];
   private readonly mergedIds = new Map<number, number>();
   private readonly remembered = new Map<string, number[]>();
 
@@ -47,29 +76,6 @@ export class Vocabulary {
     return Buffer.concat(ids.map((id) => this.pieces[id]))
       .toString()
       .replace(/^ /, '');
-  }
-
-  /** One subtoken for a reader: "##" marks one that goes on with a word. */
-  show(id: number): string {
-    if (id === END) return '(end)';
-    const piece = this.pieces[id];
-    const text = isUtf8(piece) ? piece.toString() : `0x${piece.toString('hex')}`;
-    return text.startsWith(' ') ? text.slice(1) || '(space)' : `##${text}`;
-  }
-
-  /** Whether the word before this subtoken is whole: a space, a comma or the end follows it. */
-  endsWord(id: number): boolean {
-    return id === END || ' ,'.includes(this.pieces[id].toString('latin1', 0, 1) || '-');
-  }
-
-  /** Whether the training text had each of the text's characters often enough for a subtoken to hold it whole. */
-  knowsScriptOf(text: string): boolean {
-    return this.encode(text).every((id) => this.isWhole([id]));
-  }
-
-  /** Whether the subtokens' bytes are whole characters. */
-  isWhole(ids: readonly number[]): boolean {
-    return isUtf8(Buffer.concat(ids.map((id) => this.pieces[id])));
   }
 
   private encodeWord(word: string): number[] {

@@ -7,8 +7,8 @@ import { toFloat16 } from '../../src/io/float16';
 import { pick, seeded } from '../../src/io/random';
 import { sizeOf } from '../../src/io/safetensors';
 import { writeJson } from '../../src/io/atomic';
-import type { ImageInput } from '../../src/model/settings';
-import { learnVocabulary, type Merge, modelText } from '../../src/text/vocabulary';
+import type { GuidedExample, ImageInput } from '../../src/core';
+import { modelText } from '../../src/text/vocabulary';
 import { captionedPhotos } from './captions';
 import type { Context } from './case';
 
@@ -24,18 +24,15 @@ const CAPTIONED_PHOTOS = 2000;
 /** The examples share this many photos' features: 94 MB, more than a processor's cache. */
 const STORED_PHOTOS = 1024;
 
-export interface Workload {
-  merges: readonly Merge[];
-  /** `photo` is a row of the stores. */
-  examples: { photo: number; guide: string; caption: string }[];
-}
+/** An example's `image` is a row of the stores. */
+export type Workload = GuidedExample[];
 
 export const workloadPath = (folder: string): string => join(folder, 'workload.json');
 export const storeOf = (folder: string, input: ImageInput): FeatureStore =>
   new FeatureStore(join(folder, input.name), input);
 export const keyOf = (photo: number): string => fingerprint(photo);
 
-export async function writeWorkload(context: Context, subtokens: number): Promise<void> {
+export async function writeWorkload(context: Context): Promise<void> {
   const { folder, quick } = context;
   const stored = quick ? 16 : STORED_PHOTOS;
   const random = seeded('workload');
@@ -44,17 +41,13 @@ export async function writeWorkload(context: Context, subtokens: number): Promis
       const words = caption.split(' ');
       const first = Math.floor(random() * words.length);
       return {
-        photo: index % stored,
+        image: String(index % stored),
         guide: words.slice(first, first + pick([1, 1, 1, 2], random)).join(' '),
         caption,
       };
     }),
   );
-  const { merges } = learnVocabulary(
-    examples.map(({ caption }) => caption),
-    subtokens,
-  );
-  await writeJson(workloadPath(folder), { merges, examples } satisfies Workload);
+  await writeJson(workloadPath(folder), examples satisfies Workload);
 
   for (const input of IMAGES) {
     const store = storeOf(folder, input);

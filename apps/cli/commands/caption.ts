@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
 import { type Captioner, type GuidedCaption, loadCaptioner } from '../../../src/captioning/captioner';
-import type { Decoding } from '../../../src/captioning/describe';
+import { type Decoding, DEFAULT_SEARCH } from '../../../src/core';
 import { UserError } from '../../../src/io/errors';
 import { groupByImage } from '../../../src/metrics/metric';
-import { DEFAULT_SEARCH } from '../../../src/model/beam-search';
 import { columnsOption, numberIn, repeated, wholeNumber } from '../arguments';
 import { columns, note, printResult } from '../output';
 import { type PairFlags, type PhotoAndGuide, pairsOf } from '../pairs';
@@ -16,6 +15,8 @@ interface Flags extends PairFlags {
   blockRepeats?: number;
   sample?: number;
   temperature?: number;
+  topK?: number;
+  topP?: number;
   width: number;
   best?: number;
   json?: boolean;
@@ -31,13 +32,15 @@ export function define(command: Command): void {
   command
     .description('caption photos, each once for every guide')
     .argument('[photos...]', 'photos, or folders of photos')
-    .option('--model <folder>', 'a model that train or study made (default: the shipped one)')
+    .option('--model <folder>', 'a folder that train, study or saveModel made, or a name (default: shipped)')
     .option('--guide <text>', 'what the caption should be about; may be repeated', repeated)
     .option('--suggest', 'also take as guides what the detector and the labeller see')
     .option('--force-guide', 'guarantee the guide in the caption, as whole words')
     .option('--block-repeats <n>', 'let no run of n subtokens occur twice', countIn)
     .option('--sample <seed>', 'draw the caption at random, in place of searching for the best', numberIn)
     .option('--temperature <number>', 'of that draw: lower is safer (default: 1)', numberIn)
+    .option('--top-k <number>', 'draw only among this many of the likeliest subtokens', wholeNumber(1, 1e6))
+    .option('--top-p <share>', 'draw only among the likeliest subtokens that together have this probability', numberIn)
     .option('--pairs <table>', 'a table with the columns "image" and "guide"')
     .option('--photos <folder>', "where the table's paths start from (default: the table's folder, else this one)")
     .option('--encoding <name>', "the table's encoding, if it is not Unicode")
@@ -69,13 +72,14 @@ async function captionAll(captioner: Captioner, pairs: Pair[], decoding: Decodin
 }
 
 async function run(photos: string[], flags: Flags): Promise<void> {
-  const { forceGuide, blockRepeats: noRepeat, sample: seed, temperature, best: count = 0 } = flags;
-  if (temperature !== undefined && seed === undefined) throw new UserError('--temperature needs --sample.');
+  const { forceGuide, blockRepeats: noRepeat, sample: seed, temperature, topK, topP, best: count = 0 } = flags;
+  if ((temperature ?? topK ?? topP) !== undefined && seed === undefined)
+    throw new UserError('--temperature, --top-k and --top-p need --sample.');
   const pairs: Pair[] = await pairsOf(photos, flags);
   const captioner = await loadCaptioner(flags.model);
   if (!captioner.guided && !forceGuide && (flags.suggest || pairs.some(({ guide }) => guide.trim())))
     note(`warning: ${flags.model} was trained without guides, and ignores them.`);
-  const sample = seed === undefined ? undefined : { seed, temperature };
+  const sample = seed === undefined ? undefined : { seed, temperature, topK, topP };
   await captionAll(
     captioner,
     pairs,

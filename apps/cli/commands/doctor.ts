@@ -6,7 +6,7 @@ import { findHubFile } from '../../../src/io/hub';
 import { cachePath } from '../../../src/io/paths';
 import { ready } from '../../../src/tensor/backend';
 import { findPackage, installPackage, NATIVE_PACKAGE } from '../../../src/tensor/native/package';
-import { fixedStep, relativeErrors, type StepValues } from '../../../src/training/step-check';
+import { fixedStep, relativeErrors, type StepValues } from '../../../src/captioning/step-check';
 import { MODEL_FILES } from '../../../src/vision/model-files';
 import { columns, printResult } from '../output';
 
@@ -38,7 +38,7 @@ function isInstalled(name: string): boolean {
 function stepOnWasm(): StepValues {
   const script = 'require(process.argv[1]).fixedStep().then((values) => console.log(JSON.stringify(values)))';
   const env = { ...process.env, GUIDED_CAPTIONING_BACKEND: 'wasm', GUIDED_CAPTIONING_DEVICE: 'cpu' };
-  const module = require.resolve('../../../src/training/step-check');
+  const module = require.resolve('../../../src/captioning/step-check');
   return JSON.parse(
     execFileSync(process.execPath, ['-e', script, module], { env, encoding: 'utf8', maxBuffer: 2 ** 26 }),
   ) as StepValues;

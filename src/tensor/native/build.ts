@@ -48,6 +48,12 @@ WRAP(TF_SessionRun,
      (a, b, c, d, e, f, g, h, i, j, k, l))
 `;
 
+/** The first graph makes TensorFlow log a line through Abseil, whose level no variable of the environment sets. */
+const NO_LOGGED_INFORMATION = `#include <dlfcn.h>
+static const auto setLevel = (void (*)(int))dlsym(RTLD_DEFAULT, "_ZN4absl12lts_2023080214SetMinLogLevelENS0_18LogSeverityAtLeastE");
+static const bool isQuiet = setLevel && (setLevel(1), true);
+`;
+
 const QUIET_CALLS = ['TFE_NewContext', 'TFE_Execute', 'TF_LoadSessionFromSavedModel', 'TF_SessionRun'];
 
 /** What each platform adds to the compiler's call. Apple's has neither `mallopt` nor `--wrap`, and no oneDNN. */
@@ -65,7 +71,7 @@ export function linkLine(platform: string): string[] {
 export function builtBindingPath(device: Device): string {
   const system = `${process.platform}-${process.arch}`;
   const ending = system === 'linux-x64' ? '' : `-${system}`;
-  return cachePath('native', `tfjs-4.22.0-tensorflow-${device}-2.18.0-build-3${ending}`, BINDING);
+  return cachePath('native', `tfjs-4.22.0-tensorflow-${device}-2.18.0-build-4${ending}`, BINDING);
 }
 
 function whyNoWheel(device: Device): string {
@@ -89,7 +95,7 @@ async function compile(packageFolder: string, device: Device, folder: string): P
   const file = await cachedWheel(wheel);
   process.stderr.write('Building the native TensorFlow binding, once…\n');
   await unpack(file, NEEDED, folder);
-  await writeFile(join(folder, 'additions.cc'), KEEP_FREED_MEMORY + NO_SIGNALS_IN_KERNELS);
+  await writeFile(join(folder, 'additions.cc'), KEEP_FREED_MEMORY + NO_SIGNALS_IN_KERNELS + NO_LOGGED_INFORMATION);
   const sources = readdirSync(join(packageFolder, 'binding')).filter((name) => name.endsWith('.cc'));
   await promisify(execFile)(
     compiler,

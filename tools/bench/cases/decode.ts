@@ -1,4 +1,3 @@
-import { SIZES } from '../../../src/model/settings';
 import { type Case, ourWorker, peerWorker, PYTORCH } from '../case';
 import { writeWorkload } from '../workload';
 
@@ -13,10 +12,10 @@ export interface DecodeSettings {
 export const decode: Case = {
   unit: 'captions',
   peer: "transformers' generate",
-  target: 1.5,
+  target: 2,
   requirements: PYTORCH,
   async prepare(context) {
-    await writeWorkload(context, SIZES.small.subtokens);
+    await writeWorkload(context);
     const settings: DecodeSettings = {
       folder: context.folder,
       captions: context.quick ? 4 : 384,

@@ -45,7 +45,7 @@ async function corpusPhotos(path: string, count: number): Promise<Buffer[]> {
 export const extract: Case = {
   unit: 'photos',
   peer: 'transformers',
-  target: 0.9,
+  target: 1.2,
   requirements: PYTORCH,
   async prepare(context) {
     const { corpus, folder, quick } = context;

@@ -2,9 +2,9 @@ import type { Case } from '../case';
 import { decode } from './decode';
 import { extract } from './extract';
 import { meteor, score } from './score';
-import { train, trainPaper } from './train';
+import { train, trainCompiled, trainPaper } from './train';
 
 /** The cases that run when none is named. */
-export const MAIN_CASES: Record<string, Case> = { train, decode, extract, score };
+export const MAIN_CASES: Record<string, Case> = { train, 'train-compiled': trainCompiled, decode, extract, score };
 
 export const CASES: Record<string, Case> = { ...MAIN_CASES, 'train-paper': trainPaper, meteor };

@@ -50,7 +50,7 @@ def set_up(options):
             ).tolist()
         return len(captions)
 
-    return do_round, {"parameters": parameters}
+    return do_round, {"parameters": parameters, "distinct photos": len(job["photos"])}
 
 
 serve(set_up)

@@ -1,4 +1,4 @@
-"""Our captioner in eager PyTorch: fused projections, fused attention and fused AdamW. It starts from our weights."""
+"""Our captioner in PyTorch, eager or compiled: fused projections, fused attention and fused AdamW. It starts from our weights."""
 
 import math
 import re
@@ -102,13 +102,15 @@ def set_up(options):
     read_features = feature_reader(options["folder"], settings["images"])
     model = Captioner(settings, training["dropout"])
     load_ours(model, Path(options["folder"], "model.safetensors"))
-    optimizer = torch.optim.AdamW(
-        model.parameters(), training["rate"], (0.9, 0.98), weight_decay=training["weightDecay"], fused=True
-    )
+    groups = [
+        {"params": [p for p in model.parameters() if (p.dim() > 1) == decays], "weight_decay": decays * training["weightDecay"]}
+        for decays in (True, False)
+    ]
+    optimizer = torch.optim.AdamW(groups, training["rate"], (0.9, 0.98), fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1 / training["warmupSteps"], 1, training["warmupSteps"])
 
-    def loss_of(batch):
-        return model(
+    def loss_of(batch, forward=model):
+        return forward(
             read_features(batch["photos"]),
             padded([guide + [END] for guide in batch["guides"]]),
             padded([[START] + caption for caption in batch["captions"]]),
@@ -122,6 +124,7 @@ def set_up(options):
             "loss of the first batch, without dropout": loss_of(job["batches"][0]).item(),
         }
     model.train()
+    forward = torch.compile(model) if options["compiled"] else model  # Lengths turn dynamic as they vary.
     batches = iter(job["batches"])
 
     def do_round():
@@ -129,7 +132,7 @@ def set_up(options):
         for _ in range(options["stepsPerRound"]):
             batch = next(batches)
             optimizer.zero_grad()
-            (loss_of(batch) / len(batch["photos"])).backward()
+            (loss_of(batch, forward) / len(batch["photos"])).backward()
             nn.utils.clip_grad_norm_(model.parameters(), training["clip"], error_if_nonfinite=True, foreach=True)
             optimizer.step()
             schedule.step()

@@ -1,0 +1,171 @@
+/** Captions for a split's photos and guides, by beam search (section 5.1); and the probability of captions that it has. */
+import * as tf from '@tensorflow/tfjs';
+import { checkOptions, is } from '../io/arguments';
+import { UserError } from '../io/errors';
+import { type Batch, batchOf, rowOf } from './batch';
+import { type Beam, beamSearch, DEFAULT_SEARCH, type Hypothesis, type SearchSettings } from './beam-search';
+import { checkInputs, Examples } from './examples';
+import type { Model } from './model';
+import { type Adjust, forcing, type Sampling, sampling, withoutRepeats } from './search-rules';
+
+export interface Decoding extends Partial<SearchSettings> {
+  /** Guarantees the guide in the caption, as whole words. */
+  forceGuide?: boolean;
+  /** No run of this many subtokens occurs twice, unless a forced guide needs it. */
+  noRepeat?: number;
+  /** Draws the caption at random, in place of searching for the best. */
+  sample?: Sampling;
+}
+
+export interface GenerateOptions extends Decoding {
+  /** A decoding rule of your own. */
+  adjust?: Adjust;
+  /** Is shown the beams before each step. */
+  onStep?(beams: readonly Beam[]): void;
+  /** Called after each batch, with the number of examples that are done. */
+  onProgress?(done: number, total: number): void;
+  signal?: AbortSignal;
+}
+
+export interface Caption {
+  text: string;
+  /** The log-probability after the length penalty. */
+  score: number;
+  /** False if the caption was cut off at the longest length allowed. */
+  finished: boolean;
+}
+
+export interface Generated {
+  image: string;
+  guide: string;
+  caption: string;
+}
+
+export const GENERATE_RULES = {
+  ...{ width: is.count, lengthPenalty: is.number, minLength: is.whole, maxLength: is.count, noRepeat: is.count },
+  ...{
+    forceGuide: is.boolean,
+    sample: is.object,
+    adjust: is.function,
+    onStep: is.function,
+    onProgress: is.function,
+    signal: is.object,
+  },
+};
+
+const BATCH_SIZE = 64;
+const MAX_GUIDE_CHARACTERS = 1000;
+
+function checkSplit(call: string, model: Model, split: Examples): void {
+  if (!(split instanceof Examples))
+    throw new UserError(`${call} takes a split, such as data.test. data.test.with(list) makes one of a list.`);
+  if (split.length > 0) checkInputs(model.images, split.photos);
+}
+
+/** Gives `work` the split's examples in order, a batch at a time. */
+async function inBatches<Result>(
+  model: Model,
+  split: Examples,
+  { onProgress, signal }: GenerateOptions,
+  work: (batch: Batch) => Promise<Result[]>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  while (results.length < split.length) {
+    signal?.throwIfAborted();
+    const length = Math.min(BATCH_SIZE, split.length - results.length);
+    const rows = Array.from({ length }, (_, row) => rowOf(model, { ...split.at(results.length + row) }, split.photos));
+    const batch = batchOf(model, rows);
+    results.push(...(await work(batch).finally(() => tf.dispose({ ...batch, examples: [], dropout: undefined }))));
+    onProgress?.(results.length, split.length);
+  }
+  return results;
+}
+
+/** For each example its best captions, best first, each with its subtokens. */
+export async function bestCaptions(
+  model: Model,
+  split: Examples,
+  options: GenerateOptions = {},
+): Promise<(Caption & Hypothesis)[][]> {
+  checkOptions('generate', options, GENERATE_RULES);
+  checkOptions('sample', options.sample, { seed: is.number, temperature: is.positive, topK: is.count, topP: is.share });
+  checkSplit('generate', model, split);
+  const { forceGuide, noRepeat, sample, adjust, onStep, signal } = options;
+  const { tokenizer } = model;
+  const never = [tokenizer.padding, tokenizer.start].filter((id) => id !== tokenizer.end);
+  const rules = [adjust, noRepeat && withoutRepeats(noRepeat), sample && sampling(sample)].flatMap(
+    (rule) => rule || [],
+  );
+  const inputs = split.map(({ guide = '', ...example }) => {
+    if (guide.length <= MAX_GUIDE_CHARACTERS) return { ...example, guide };
+    const opening = [...guide].slice(0, 30).join('');
+    throw new UserError(
+      `The guide "${opening}…" is over ${MAX_GUIDE_CHARACTERS} characters. Give a word or a short phrase.`,
+    );
+  });
+
+  return inBatches(model, inputs, options, async (batch) => {
+    const { examples } = batch;
+    const forced = examples.map(({ guide }) => (forceGuide ? tokenizer.encode(guide) : []));
+    const search = { ...DEFAULT_SEARCH };
+    for (const key of Object.keys(search) as (keyof SearchSettings)[]) search[key] = options[key] ?? search[key];
+    search.maxLength += Math.max(...forced.map(({ length }) => length));
+    const best =
+      forceGuide || rules.length > 0 ? undefined : Math.min(tokenizer.pieces.length, search.width + 1 + never.length);
+    const decoder = model.decoder(batch);
+    const found = await beamSearch(
+      async (beams) => {
+        await tf.nextFrame(); // Lets plots update, and interrupts arrive.
+        signal?.throwIfAborted();
+        onStep?.(beams);
+        return decoder.step(beams, best);
+      },
+      examples.length,
+      search,
+      {
+        ...{ end: tokenizer.end, never },
+        constraints: forced.map((guide) => (guide.length > 0 ? forcing(tokenizer, guide) : undefined)),
+        adjust:
+          rules.length === 0
+            ? undefined
+            : (next, { example, subtokens }) =>
+                rules.forEach((rule) => rule(next, { example: examples[example], subtokens })),
+      },
+    ).finally(() => decoder.dispose());
+    return found.map((each) =>
+      each.map((hypothesis) => ({ text: tokenizer.decode(hypothesis.subtokens), ...hypothesis })),
+    );
+  });
+}
+
+/** A caption for each example, in order. */
+export async function generate(model: Model, split: Examples, options: GenerateOptions = {}): Promise<Generated[]> {
+  checkSplit('generate', model, split);
+  // A photo's examples often share a guide, and a model may read only one of the two. Each input is decoded once.
+  const { adjust, sample, forceGuide } = options ?? {};
+  const inputs = Array.from(split, ({ image, guide = '' }, index) => {
+    const key = adjust || sample ? [index] : [(model.guided || forceGuide) && guide, model.images.length > 0 && image];
+    return { image, guide, key: JSON.stringify(key) };
+  });
+  const places = new Map<string, number>();
+  const distinct = split.filter(
+    (_, index) => !places.has(inputs[index].key) && places.set(inputs[index].key, places.size),
+  );
+  const best = await bestCaptions(model, distinct, options);
+  return inputs.map(({ image, guide, key }) => ({ image, guide, caption: best[places.get(key) as number][0].text }));
+}
+
+/** log p(caption | image, guide) of each example's own caption, in order. */
+export async function logProbabilities(
+  model: Model,
+  split: Examples,
+  options: Pick<GenerateOptions, 'onProgress' | 'signal'> = {},
+): Promise<number[]> {
+  checkOptions('logProbabilities', options, { onProgress: is.function, signal: is.object });
+  checkSplit('logProbabilities', model, split);
+  return inBatches(model, split, options, async (batch) => {
+    await tf.nextFrame();
+    const losses = tf.tidy(() => model.loss(batch));
+    return Array.from(await losses.data().finally(() => losses.dispose()), (loss) => -loss);
+  });
+}

@@ -1,0 +1,90 @@
+/** Where a corpus's image inputs and labels come from: the feature stores, or the user's own files. */
+import { createHash } from 'node:crypto';
+import { createReadStream, existsSync, statSync } from 'node:fs';
+import { basename } from 'node:path';
+import type { ImageInput, Photos } from '../core';
+import type { Corpus, Label } from '../corpus/types';
+import { cachedJson } from '../io/checked-json';
+import { UserError } from '../io/errors';
+import { type FeatureFile, idsBeside, openFeatureFile } from '../io/feature-files';
+import type { FeatureStore } from '../io/feature-store';
+import { extractFeatures, type ExtractionOptions, readFeatures } from '../vision/extraction';
+import type { Labeller } from '../vision/labels';
+import { imageMatch } from '../vision/match';
+import { identityOf } from '../vision/registry';
+import { KeyIndex } from './key-index';
+
+/** The name of a feature, or a file that holds it. */
+export interface FeatureSource {
+  name?: string;
+  file?: string;
+  ids?: string;
+}
+
+export interface PhotoFeatures extends Required<Photos> {
+  /** Extracts what the stores lack, and names each photo that lacks a feature. */
+  extract(images: string[], skip: (image: string, reason: string) => void, options: ExtractionOptions): Promise<void>;
+  has(image: string, input: ImageInput): boolean;
+  /** What decides the input's values, beside the photos' keys: its extractor, or the content of the user's files. */
+  stampOf(input: ImageInput): Promise<unknown>;
+  isStored(input: ImageInput): boolean;
+  /** Undefined for a labeller that was not asked for. */
+  labels(labeller: Labeller, image: string): Label[] | undefined;
+}
+
+/** A file may hold many gigabytes, so it is hashed again only after the system has seen it change. */
+function contentHash(path: string): Promise<string> {
+  const { ino, size, ctimeMs } = statSync(path);
+  return cachedJson('hashes', [path, ino, size, ctimeMs], async () => {
+    const hash = createHash('sha256');
+    for await (const bytes of createReadStream(path)) hash.update(bytes as Buffer);
+    return hash.digest('hex');
+  });
+}
+
+export async function openPhotoFeatures(
+  corpus: Corpus,
+  sources: Record<string, FeatureSource>,
+  labellers: Labeller[] = [],
+): Promise<PhotoFeatures> {
+  const [inputs, keys] = [[] as ImageInput[], new KeyIndex()];
+  const files = new Map<string, { table: FeatureFile; paths: string[] }>();
+  for (const [name, { name: feature = `${name} from a file`, file, ids }] of Object.entries(sources)) {
+    const table = file && (await openFeatureFile(file, { ids }));
+    if (table) files.set(feature, { table, paths: [file, ids ?? idsBeside(file)].filter(existsSync) });
+    inputs.push({ name, ...(table ? { feature, extractor: 'the user', shape: table.shape } : identityOf(feature)) });
+  }
+  const isStored = ({ feature }: ImageInput): boolean => !files.has(feature);
+  const stored = [...inputs.filter(isStored).map(({ feature }) => feature), ...labellers.flatMap(({ needs }) => needs)];
+  let stores: Record<string, FeatureStore> = {};
+
+  return {
+    inputs,
+    isStored,
+    async extract(images, skip, options) {
+      for (const { table, paths } of files.values())
+        for (const image of images) if (!table.has(image)) skip(image, `it is not in ${basename(paths[0])}`);
+      if (stored.length === 0) return;
+      const extraction = await extractFeatures({ images, photo: corpus.photo }, stored, options);
+      for (const { image, reason } of extraction.skipped) skip(image, reason);
+      for (const [image, key] of extraction.keys) keys.set(image, key);
+      stores = extraction.stores;
+    },
+    keyOf: (image) => keys.get(image),
+    has: (image, { feature }) => files.get(feature)?.table.has(image) ?? keys.get(image) !== undefined,
+    read(image, feature, into) {
+      if (files.has(feature)) return files.get(feature)?.table.read(image, into);
+      const key = keys.get(image);
+      if (!key)
+        throw new UserError(`${corpus.name} has no usable photo "${image}". Other photos need a dataset of their own.`);
+      stores[feature].read(key, into);
+    },
+    stampOf: async (input) => [input, await Promise.all(files.get(input.feature)?.paths.map(contentHash) ?? [])],
+    labels(labeller, image) {
+      if (!labellers.includes(labeller)) return undefined;
+      const key = keys.get(image);
+      return key || labeller.needs.length === 0 ? labeller.labels(readFeatures(stores, labeller.needs, key ?? '')) : [];
+    },
+    match: (pairs) => imageMatch(pairs, { photo: corpus.photo }),
+  };
+}

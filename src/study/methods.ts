@@ -1,0 +1,51 @@
+/** A user's own methods. A study file names them, and its modules export them. */
+import { readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Adjust, createModel, Examples, Model, Objective } from '../core';
+import { notAmong } from '../io/arguments';
+import { messageOf, UserError } from '../io/errors';
+import { fingerprint } from '../io/fingerprint';
+import type { Study } from './types';
+
+/** By the key that names each in a study file. */
+interface Methods {
+  objective: Objective;
+  map: Parameters<Examples['map']>[0];
+  adjust: Adjust;
+  create: (...args: Parameters<typeof createModel>) => Model | Promise<Model>;
+}
+
+export async function loadModules(file: string, modules: readonly string[]): Promise<Study['modules']> {
+  if (modules.length === 0) return undefined;
+  const [exports, code] = [{}, [] as string[]];
+  for (const module of modules)
+    try {
+      const path = resolve(dirname(file), module);
+      code.push(fingerprint(readFileSync(path)));
+      // The query makes Node load an ES module again once it has changed.
+      const loaded = (await import(`${pathToFileURL(path).href}?${code.at(-1)}`)) as { default?: object };
+      Object.assign(exports, loaded.default, loaded, { default: undefined });
+    } catch (error) {
+      throw new UserError(`${file}, at modules: ${module} cannot be loaded: ${messageOf(error)}`);
+    }
+  return { exports, hash: fingerprint(code) };
+}
+
+export function exportedNames({ modules }: Study, type: 'function' | 'object'): string[] {
+  return Object.entries(modules?.exports ?? {}).flatMap(([name, value]) => (typeof value === type ? name : []));
+}
+
+/** The function that `settings` names under `key`, if it names one. */
+export function methodOf<Key extends keyof Methods>(
+  study: Study,
+  key: Key,
+  settings: Partial<Record<Key, string>>,
+): Methods[Key] | undefined {
+  const [name, known] = [settings[key], exportedNames(study, 'function')];
+  if (name === undefined || known.includes(name))
+    return name === undefined ? name : (study.modules?.exports[name] as Methods[Key]);
+  throw new UserError(
+    `"${key}" must name a function that one of the study's modules exports, and ${notAmong(name, known, 'function')}`,
+  );
+}
