@@ -1,5 +1,5 @@
 import type { Item, Metric } from './metric';
-import { countNgrams, LONGEST_NGRAM, type NgramCounts, startsOf } from './ngrams';
+import { LONGEST_NGRAM, type NgramCounts, ngramsOf, startsOf } from './ngrams';
 
 // pycocoevalcap adds these to every ratio, so a caption with no matching 4-gram scores nearly 0 rather than 0.
 const NUMERATOR_FLOOR = 1e-15;
@@ -14,7 +14,7 @@ function statistics(items: readonly Item[]): number[][] {
   // Sentence i is example i's caption. The references follow the captions.
   const references = items.map((item) => item.references);
   const firstReference = startsOf(references, items.length);
-  const orders = countNgrams([...items.map((item) => item.caption), ...references.flat()]);
+  const orders = ngramsOf(items);
   const matched = orders.map((ngrams) => countMatches(ngrams, firstReference));
   const lengths = Array.from(orders[0].totals);
   return items.map((_, caption) => [

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { type Item, meanOf, type Metric } from './metric';
-import { countNgrams, LONGEST_NGRAM, type NgramCounts, startsOf } from './ngrams';
+import { countNgrams, LONGEST_NGRAM, type NgramCounts, ngramsOf, sentencesOf, startsOf } from './ngrams';
 
 /** The width of the length penalty, in words. */
 export const SIGMA = 6;
@@ -39,7 +39,7 @@ function scoreAll(items: readonly Item[], documents?: Documents): number[] {
   const references = items.map((item) => item.references);
   const firstReference = startsOf(references, items.length);
   const firstOfDocument = documents ? startsOf(documents, firstReference[items.length]) : firstReference;
-  const orders = countNgrams([...items.map((item) => item.caption), ...references.flat(), ...(documents ?? []).flat()]);
+  const orders = documents ? countNgrams([...sentencesOf(items), ...documents.flat()]) : ngramsOf(items);
   const cosines = orders.map((ngrams) =>
     clippedCosines(ngrams, inverseDocumentFrequencies(ngrams, firstOfDocument), firstReference),
   );

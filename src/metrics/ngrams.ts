@@ -1,4 +1,5 @@
 /** N-gram counts of a whole corpus in a few typed arrays: no string is joined, and no object is made per sentence. */
+import type { Item } from './metric';
 
 export const LONGEST_NGRAM = 4;
 
@@ -28,6 +29,18 @@ export function countNgrams(sentences: readonly (readonly string[])[]): NgramCou
   const texts = [words];
   for (let length = 1; length < LONGEST_NGRAM; length++) texts.push(extend(texts[length - 1], words, length));
   return texts.map((text) => countBySentence(text, words, sentences.length));
+}
+
+const counted = new WeakMap<readonly Item[], NgramCounts[]>();
+
+/** The counts of the captions, and after them of the references. BLEU and CIDEr share them. */
+export function ngramsOf(items: readonly Item[]): NgramCounts[] {
+  if (!counted.has(items)) counted.set(items, countNgrams(sentencesOf(items)));
+  return counted.get(items)!;
+}
+
+export function sentencesOf(items: readonly Item[]): string[][] {
+  return items.map((item) => item.caption).concat(items.flatMap((item) => item.references));
 }
 
 /** For lists that were laid end to end: where each starts, and then where the last ends. */

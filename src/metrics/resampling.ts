@@ -1,4 +1,4 @@
-import { seeded } from '../io/random';
+import { type Random, seeded } from '../io/random';
 import { groupByImage, type Metric, sumRows } from './metric';
 
 export type Interval = [low: number, high: number];
@@ -22,14 +22,7 @@ export function bootstrapIntervals(
   const columns = columnsByPhoto(rows, images);
   const timesDrawn = new Float64Array(columns[0].length);
   const random = seeded(seed, 'bootstrap');
-  const draws = Array.from({ length: resamples }, () => {
-    timesDrawn.fill(0);
-    for (let draw = 0; draw < timesDrawn.length; draw++) timesDrawn[(random() * timesDrawn.length) | 0]++;
-    return scoresOf(
-      columns.map((column) => dot(column, timesDrawn)),
-      aggregate,
-    );
-  });
+  const draws = Array.from({ length: resamples }, () => scoresOf(dots(columns, redraw(timesDrawn, random)), aggregate));
   return Object.fromEntries(
     Object.keys(draws[0]).map((name) => {
       const sorted = Float64Array.from(draws, (scores) => scores[name]).sort();
@@ -69,10 +62,7 @@ export function randomizationTest(
     const swapped = firstColumns[0].map(() => Number(isSwapped()));
     const kept = swapped.map((weight) => 1 - weight);
     const mixed = (ofFirst: Float64Array, ofSecond: Float64Array): NamedScores =>
-      scoresOf(
-        firstColumns.map((column, at) => dot(column, ofFirst) + dot(secondColumns[at], ofSecond)),
-        aggregate,
-      );
+      scoresOf(sumRows([dots(firstColumns, ofFirst), dots(secondColumns, ofSecond)]), aggregate);
     return subtract(mixed(kept, swapped), mixed(swapped, kept));
   };
   const random = seeded(seed, 'randomization');
@@ -106,10 +96,36 @@ function scoresOf(total: number[], aggregate: Aggregate): NamedScores {
   return aggregate(total.slice(0, -1), total[total.length - 1]);
 }
 
-function dot(column: Float64Array, weights: Float64Array): number {
-  let sum = 0;
-  for (let photo = 0; photo < column.length; photo++) sum += column[photo] * weights[photo];
-  return sum;
+/** Draws as many photos as there are, with replacement. */
+function redraw(timesDrawn: Float64Array, random: Random): Float64Array {
+  const photos = timesDrawn.fill(0).length;
+  for (let draw = 0; draw < photos; draw++) timesDrawn[(random() * photos) | 0]++;
+  return timesDrawn;
+}
+
+/** Each column's weighted sum. Four at a time, since one sum alone makes the processor wait for each addition. */
+function dots(columns: Float64Array[], weights: Float64Array): number[] {
+  const sums: number[] = [];
+  for (let first = 0; first < columns.length; first += 4) {
+    const [a, b = a, c = a, d = a] = columns.slice(first, first + 4);
+    sums.push(...fourDots(a, b, c, d, weights));
+  }
+  return sums.slice(0, columns.length);
+}
+
+function fourDots(a: Float64Array, b: Float64Array, c: Float64Array, d: Float64Array, weights: Float64Array): number[] {
+  let ofA = 0,
+    ofB = 0,
+    ofC = 0,
+    ofD = 0;
+  for (let photo = 0; photo < weights.length; photo++) {
+    const weight = weights[photo];
+    ofA += a[photo] * weight;
+    ofB += b[photo] * weight;
+    ofC += c[photo] * weight;
+    ofD += d[photo] * weight;
+  }
+  return [ofA, ofB, ofC, ofD];
 }
 
 /** The value at rank (n + 1) × share, which suits bootstrap draws (Davison and Hinkley 1997). */

@@ -1,16 +1,19 @@
 /** The kinds of Penn Treebank token, each checked against what Stanford's tokenizer 3.4.1 prints. */
 import { MARKS, SIGNS, UNKNOWN } from './characters';
 
-interface Rule {
+export interface Rule<Pattern = RegExp> {
   /** Group 1 is the token. What the pattern matches after it is context, which is read again. */
-  pattern: RegExp;
+  pattern: Pattern;
   rewrite?: (token: string) => string;
 }
 
 const raw = String.raw;
 
-function rule(token: string, { before = '', rewrite }: { before?: string; rewrite?: Rule['rewrite'] } = {}): Rule {
-  return { pattern: new RegExp(`(${token})(?:${before})`, 'uy'), rewrite };
+function rule(
+  token: string,
+  { before = '', rewrite }: { before?: string; rewrite?: Rule['rewrite'] } = {},
+): Rule<string> {
+  return { pattern: `(${token})(?:${before})`, rewrite };
 }
 
 /** Any of the words, longest first and in any case, except that a capital letter must be a capital. */
@@ -171,11 +174,19 @@ const SYMBOL_RULES = [
   ),
 ];
 
-export const RULES: readonly Rule[] = [
-  ...WORD_RULES,
-  ...WEB_RULES,
-  ...NUMBER_RULES,
-  ...ABBREVIATION_RULES,
-  ...COMPOUND_RULES,
-  ...SYMBOL_RULES,
-];
+const RULES = [...WORD_RULES, ...WEB_RULES, ...NUMBER_RULES, ...ABBREVIATION_RULES, ...COMPOUND_RULES, ...SYMBOL_RULES];
+
+/** A word of plain letters that keeps the full stop after it. */
+export const ABBREVIATION = new RegExp(`^(?:${FINAL_ABBREVIATIONS}|${OTHER_ABBREVIATIONS})$`);
+
+let [forAscii, forAnyText]: (Rule[] | undefined)[] = [];
+
+/** The rules, compiled on first use. Unicode's classes are most of that work, and text in ASCII is spared them. */
+export function rulesFor(text: string): readonly Rule[] {
+  const compile = (spell: (pattern: string) => string): Rule[] =>
+    RULES.map(({ pattern, rewrite }) => ({ pattern: new RegExp(spell(pattern), 'uy'), rewrite }));
+  if (/[^\0-~]/.test(text)) return (forAnyText ??= compile((pattern) => pattern));
+  return (forAscii ??= compile((pattern) =>
+    pattern.replaceAll(ALPHA, '[A-Za-z]').replaceAll(DIGIT, '[0-9]').replaceAll(`|[${MARKS}]`, ''),
+  ));
+}

@@ -1,6 +1,6 @@
 import { checkArgument, is } from '../io/arguments';
 import { MARKS, UNKNOWN } from './characters';
-import { CONTRACTED_WORDS, RULES } from './token-rules';
+import { ABBREVIATION, CONTRACTED_WORDS, type Rule, rulesFor } from './token-rules';
 
 /** What pycocoevalcap drops. It means to drop brackets too, but looks for them in capitals after lower-casing. */
 const PUNCTUATION = new Set(["''", "'", '``', '`', '.', '?', '!', ',', ':', '-', '--', '...', ';', '']);
@@ -14,16 +14,21 @@ export function tokenize(text: string): string[] {
   const line = `${text.replace(/[\n\r\v\f\u0085\u2028\u2029]/g, ' ')}\n`;
   const tokens: string[] = [];
   let position = 0;
+  let rules: readonly Rule[] | undefined;
   while (position < text.length) {
     const end = endOfLetters(line, position);
     if (line[end] === ' ' || line[end] === '\n') {
       // Nearly every word of a caption is plain letters before a space, and needs no rule.
       if (end > position) addToken(tokens, line.slice(position, end));
       position = end + 1;
-    } else if (line.startsWith('.\n', position) || line.startsWith(', ', position)) {
-      position += 2; // Nor does the commonest punctuation.
+    } else if (
+      line.startsWith(', ', end) ||
+      (line.startsWith('.\n', end) && !ABBREVIATION.test(line.slice(position, end)))
+    ) {
+      addToken(tokens, line.slice(position, end)); // Nor does the commonest punctuation.
+      position = end + 2;
     } else {
-      const { token, length } = longestMatch(line, position);
+      const { token, length } = longestMatch((rules ??= rulesFor(line)), line, position);
       addToken(tokens, token);
       position += length;
     }
@@ -49,10 +54,10 @@ function endOfLetters(line: string, start: number): number {
 }
 
 /** The rule that sees furthest wins, and the earlier one on a tie. A character that no rule knows is dropped. */
-function longestMatch(line: string, position: number): { token: string; length: number } {
+function longestMatch(rules: readonly Rule[], line: string, position: number): { token: string; length: number } {
   let best = { token: '', length: 1 };
   let furthest = 0;
-  for (const { pattern, rewrite } of RULES) {
+  for (const { pattern, rewrite } of rules) {
     pattern.lastIndex = position;
     const match = pattern.exec(line);
     if (match === null || match[0].length <= furthest) continue;
