@@ -17,7 +17,7 @@ export interface Metric {
   /** The settings that a reader needs to get the same score. */
   signature: string;
   /** A row per example. */
-  statistics(items: readonly Item[]): number[][];
+  statistics(items: readonly Item[]): number[][] | Promise<number[][]>;
   /** Scores by name, from the sum of `count` rows. One row gives that example's scores. */
   aggregate(summed: readonly number[], count: number): Record<string, number>;
 }

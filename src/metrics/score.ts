@@ -119,7 +119,7 @@ async function statisticsFor(
   const taken = new Set<string>(['', '__proto__', ...METRIC_NAMES]);
   for (const name of names) {
     const metric = await CATALOG[name].load({ documents, paraphrases: options.meteorParaphrases });
-    rows[name] = metric.statistics(items);
+    rows[name] = await metric.statistics(items);
     signatures.push(metric.signature);
     for (const score of Object.keys(metric.aggregate(rows[name][0], 1))) taken.add(score);
   }

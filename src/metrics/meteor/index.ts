@@ -1,6 +1,6 @@
 /** METEOR 1.5 (Denkowski and Lavie 2014), with its English parameters. */
 import { UserError } from '../../io/errors';
-import type { Metric } from '../metric';
+import type { Item, Metric } from '../metric';
 import { align } from './align';
 import { functionWords } from './function-words';
 import { findMatches, type Span, stages, type Word, wordOf } from './matches';
@@ -63,32 +63,40 @@ function scoreOf(row: readonly number[]): number {
   return harmonicMean * (1 - gamma * (row[column.chunks] / matchedWords) ** beta);
 }
 
-/** An example's row is that of its best reference. `paraphrases` is the path of METEOR's `paraphrase-en.gz`. */
+/** For each example, the words of its caption and then those of each reference. */
+function sentencesOf(items: readonly Item[]): string[][][] {
+  return items.map(({ id, caption, references }) =>
+    [caption, ...references].map((tokens, at) => {
+      const words = normalize(tokens.join(' '));
+      if (words.length <= mostWords) return words;
+      throw new UserError(
+        `${at === 0 ? 'The caption' : 'A reference'} of ${id} has ${words.length} words, and METEOR takes at most ` +
+          `${mostWords}. Shorten it, or leave meteor out of the metrics.`,
+      );
+    }),
+  );
+}
+
+/** An example's row is that of its best reference. */
+function rowsOf(examples: string[][][], paraphrases: Paraphrases): number[][] {
+  const vocabulary = new Map([...new Set(examples.flat(2))].map((text) => [text, wordOf(text)]));
+  return examples.map((sentences) => {
+    const [caption, ...references] = sentences.map((words) => words.map((text) => vocabulary.get(text)!));
+    const rows = (references.length > 0 ? references : [[]]).map((reference) =>
+      pairStatistics(caption, reference, paraphrases),
+    );
+    return rows.reduce((best, row) => (scoreOf(row) > scoreOf(best) ? row : best));
+  });
+}
+
+/** `paraphrases` is the path of METEOR's `paraphrase-en.gz`. */
 export async function meteor(options: { paraphrases?: string } = {}): Promise<Metric> {
   const table = options.paraphrases === undefined ? undefined : await readParaphraseTable(options.paraphrases);
   return {
     signature: `meteor:1.5,exact+stem+synonym${table ? `+paraphrase(${table.checksum})` : ''}`,
     statistics(items) {
-      const examples = items.map(({ caption, references }) =>
-        [caption, ...references].map((tokens) => normalize(tokens.join(' '))),
-      );
-      examples.forEach((sentences, at) => {
-        const long = sentences.findIndex(({ length }) => length > mostWords);
-        if (long < 0) return;
-        throw new UserError(
-          `${long === 0 ? 'The caption' : 'A reference'} of ${items[at].id} has ${sentences[long].length} words, and ` +
-            `METEOR takes at most ${mostWords}. Shorten it, or leave meteor out of the metrics.`,
-        );
-      });
-      const paraphrases: Paraphrases = table?.within(examples.flat()) ?? new Map();
-      const vocabulary = new Map([...new Set(examples.flat(2))].map((text) => [text, wordOf(text)]));
-      return examples.map((sentences) => {
-        const [caption, ...references] = sentences.map((words) => words.map((text) => vocabulary.get(text)!));
-        const rows = (references.length > 0 ? references : [[]]).map((reference) =>
-          pairStatistics(caption, reference, paraphrases),
-        );
-        return rows.reduce((best, row) => (scoreOf(row) > scoreOf(best) ? row : best));
-      });
+      const examples = sentencesOf(items);
+      return table?.within(examples.flat()).then((found) => rowsOf(examples, found)) ?? rowsOf(examples, new Map());
     },
     aggregate: (summed) => ({ METEOR: scoreOf(summed) }),
   };

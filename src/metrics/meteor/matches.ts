@@ -1,7 +1,7 @@
 /** METEOR's four matchers (Denkowski and Lavie 2014, section 2.1). */
 import { stem } from '../../text/stem';
 import { meteorSynsets, overlap } from './synonyms';
-import { type Paraphrases, phrasesOf } from './paraphrases';
+import type { Paraphrases } from './paraphrases';
 
 export const stages = ['exact', 'stem', 'synonym', 'paraphrase'] as const;
 
@@ -54,14 +54,21 @@ function wordMatches(caption: Word[], reference: Word[]): Match[] {
 function paraphrasedSpans(source: Word[], target: Word[], paraphrases: Paraphrases): [Span, Span][] {
   const pairs: [Span, Span][] = [];
   const inTarget = new Set(target.map((word) => word.text));
-  for (const { phrase, start, end } of phrasesOf(source.map((word) => word.text))) {
-    for (const words of paraphrases.get(phrase) ?? []) {
-      if (!inTarget.has(words[0])) continue;
-      for (let at = 0; at + words.length <= target.length; at++) {
-        if (!words.every((word, offset) => word === target[at + offset].text)) continue;
-        const found = { start: at, end: at + words.length };
-        pairs.push([{ start, end }, found]);
+  for (let start = 0; start < source.length; start++) {
+    for (
+      let end = start + 1, phrase = source[start].text;
+      paraphrases.has(phrase);
+      phrase += ` ${source[end++].text}`
+    ) {
+      for (const words of paraphrases.get(phrase)!) {
+        if (!inTarget.has(words[0])) continue;
+        for (let at = 0; at + words.length <= target.length; at++) {
+          if (!words.every((word, offset) => word === target[at + offset].text)) continue;
+          const found = { start: at, end: at + words.length };
+          pairs.push([{ start, end }, found]);
+        }
       }
+      if (end === source.length) break;
     }
   }
   return pairs;

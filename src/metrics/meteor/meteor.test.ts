@@ -21,9 +21,12 @@ function save(name: string, content: Buffer | string): string {
   return join(folder, name);
 }
 
+function itemOf(caption: string, ...references: string[]) {
+  return { id: '1', image: '1', caption: [caption], references: references.map((reference) => [reference]) };
+}
+
 function rowOf(metric: Metric, caption: string, ...references: string[]): number[] {
-  const item = { id: '1', image: '1', caption: [caption], references: references.map((reference) => [reference]) };
-  return metric.statistics([item])[0];
+  return metric.statistics([itemOf(caption, ...references)])[0];
 }
 
 function score(metric: Metric, caption: string, ...references: string[]): number {
@@ -122,7 +125,7 @@ describe('the paraphrase table', () => {
     ['with blank lines at its end', `${entries}\n\n\n\n`],
   ])('keeps only the phrases in use, %s', async (_, text) => {
     const table = await readParaphraseTable(save('table.gz', gzipSync(text)));
-    expect(Object.fromEntries(table.within(['atop a café', 'on top of a coffee shop'].map(normalize)))).toEqual({
+    expect(Object.fromEntries(await table.within(['atop a café', 'on top of a coffee shop'].map(normalize)))).toEqual({
       atop: [['on', 'top', 'of']],
       café: [['coffee', 'shop']],
     });
@@ -132,16 +135,17 @@ describe('the paraphrase table', () => {
     const words = Array.from({ length: 60_000 }, (_, index) => `w${index}`);
     const text = words.map((word) => `0.${'1'.repeat(80)}\nthing\n${word}\n`).join('');
     const table = await readParaphraseTable(save('long.gz', gzipSync(text, { level: 1 })));
-    const found = table.within([['thing'], ...words.map((word) => [word])]).get('thing');
+    const found = (await table.within([['thing'], ...words.map((word) => [word])])).get('thing');
     expect(found?.join()).toBe(words.join());
   });
 
   it('matches phrases in both directions, and shows in the signature', async () => {
     const [plain, full] = [await meteor(), await meteor({ paraphrases: save('both.gz', gzipSync(entries)) })];
     const [short, long] = ['a hen atop a wall', 'a hen on top of a wall'];
-    expect(rowOf(full, short, long).slice(16)).toEqual([1, 1, 0, 2, 0, 5, 7]);
-    expect(rowOf(full, long, short).slice(16)).toEqual([1, 1, 2, 0, 0, 7, 5]);
-    expect(score(full, short, long)).toBeGreaterThan(score(plain, short, long));
+    const [forth, back] = await full.statistics([itemOf(short, long), itemOf(long, short)]);
+    expect(forth.slice(16)).toEqual([1, 1, 0, 2, 0, 5, 7]);
+    expect(back.slice(16)).toEqual([1, 1, 2, 0, 0, 7, 5]);
+    expect(full.aggregate(forth, 1).METEOR).toBeGreaterThan(score(plain, short, long));
     expect(full.signature).toMatch(/\+paraphrase\(\w{8}\)$/);
     expect(plain.signature).not.toContain('paraphrase');
   });
@@ -153,7 +157,7 @@ describe('the paraphrase table', () => {
     ['empty', () => save('empty.gz', gzipSync('')), /empty\.gz.*line 1 /],
     ['missing a line', () => save('odd.gz', gzipSync(`${entries}up\nabove\n${entries}`)), /odd\.gz.*line 10 /],
   ])('is refused when %s', async (_, path, message) => {
-    const loading = meteor({ paraphrases: path() });
+    const loading = meteor({ paraphrases: path() }).then((metric) => metric.statistics([itemOf('atop', 'upon')]));
     await expect(loading).rejects.toThrow(UserError);
     await expect(loading).rejects.toThrow(message);
   });

@@ -33,6 +33,7 @@ function resolvePeriod(word: string, next = ''): string[] {
 
 /** The words that METEOR aligns: hyphens, apostrophes and symbols split the caption's tokens further. */
 export function normalize(text: string): string[] {
+  if (/^[a-z]+( [a-z]+)*$/.test(text)) return text.split(' '); // Most captions give the rules nothing to do.
   const spaced = rewrites.reduce((sofar, [pattern, to]) => sofar.replace(pattern, to), ` ${text.toLowerCase()} `);
   const words = spaced.split(/\s+/).filter(Boolean);
   return words.flatMap((word, index) => resolvePeriod(word, words[index + 1]));

@@ -27,11 +27,11 @@ async function writeCaptions(context: Context, count: number): Promise<string[]>
 }
 
 /** Our side also draws its intervals and prints every example's scores, which the peer does not. */
-function scoring(metrics: string, ourFlags: (context: Context) => string[] = () => []): Case {
+function scoring(metrics: string, target: number, ourFlags: (context: Context) => string[] = () => []): Case {
   return {
     unit: 'images',
     peer: 'pycocoevalcap',
-    target: 3,
+    target,
     requirements: ['pycocoevalcap==1.2'],
     async prepare(context) {
       const count = context.quick ? 20 : IMAGES;
@@ -52,6 +52,6 @@ function paraphraseFlags({ python }: Context): string[] {
   return ['--meteor-paraphrases', join(folder, 'meteor', 'data', 'paraphrase-en.gz')];
 }
 
-export const score = scoring('bleu,rouge,cider');
+export const score = scoring('bleu,rouge,cider', 6);
 
-export const meteor = scoring('meteor', paraphraseFlags);
+export const meteor = scoring('meteor', 3, paraphraseFlags);
