@@ -1,4 +1,5 @@
 /** H(T), the entropy of the guides (section 5.3), and how it depends on the size of the sample. */
+import { checkArgument, is, rule } from '../io/arguments';
 import { UserError } from '../io/errors';
 import { seeded, shuffle } from '../io/random';
 
@@ -28,7 +29,16 @@ const DRAWS = 20;
  * A sample misses rare guides, so its entropy is too low, and corpora compare only at equal size.
  */
 export function entropyOfSamples(counts: Iterable<number>, sizes: readonly number[], seed = 0): SampleEntropy[] {
+  checkArgument(
+    'entropyOfSamples',
+    'counts',
+    counts,
+    rule('a list', (value) => Symbol.iterator in Object(value)),
+  );
   const known = [...counts];
+  checkArgument('entropyOfSamples', 'counts', known, is.listOf(is.whole));
+  checkArgument('entropyOfSamples', 'sizes', sizes, is.list);
+  checkArgument('entropyOfSamples', 'seed', seed, is.number);
   const guides = new Int32Array(known.reduce((sum, count) => sum + count, 0));
   known.reduce((start, count, guide) => (guides.fill(guide, start, start + count), start + count), 0);
   const unfit = sizes.find((size) => !Number.isInteger(size) || size < 1 || size > guides.length);
@@ -55,6 +65,7 @@ function mean(values: number[]): number {
 
 /** 10, 20, 50, 100, 200 and so on, and last `total` itself. */
 export function sampleSizes(total: number): number[] {
+  checkArgument('sampleSizes', 'total', total, is.whole);
   const sizes: number[] = [];
   for (let power = 10; power < total; power *= 10) sizes.push(power, 2 * power, 5 * power);
   return [...sizes.filter((size) => size < total), total];

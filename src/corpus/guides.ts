@@ -1,4 +1,5 @@
 /** Where an example's guide comes from. */
+import { checkArgument, is } from '../io/arguments';
 import { UserError } from '../io/errors';
 import { pick, type Random } from '../io/random';
 import { holdsGuide } from '../text/holding';
@@ -34,9 +35,20 @@ const sources = new Map<string, GuideSource>();
 
 /** Makes a source known by its name, in place of any that has that name. Its guides are normalised for it. */
 export function addGuideSource(source: GuideSource): void {
+  const needs = is.optional(is.oneOf(['detector', 'labeller']));
+  checkArgument(
+    'addGuideSource',
+    'source',
+    source,
+    is.objectWith({ name: is.string, version: is.number, needs, candidates: is.function }),
+  );
   sources.set(source.name, {
     ...source,
-    candidates: (example) => [...new Set(source.candidates(example).map(normalizeGuide))].filter(Boolean),
+    candidates: (example) => {
+      const guides = source.candidates(example);
+      checkArgument(`The guide source "${source.name}"`, 'candidates', guides, is.listOf(is.string));
+      return [...new Set(guides.map(normalizeGuide))].filter(Boolean);
+    },
   });
 }
 

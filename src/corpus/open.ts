@@ -1,5 +1,6 @@
 /** Recognises a file or folder of captions. Every command that reads captions starts here. */
 import { basename, dirname, join, relative } from 'node:path';
+import { checkArgument, checkOptions, is, type Rule } from '../io/arguments';
 import { UserError } from '../io/errors';
 import { firstLines, readText } from '../io/lines';
 import { findHeader, JSON_LINES } from '../io/tables';
@@ -14,10 +15,21 @@ import { headlessRows, type Rows, tableReader, tableRows } from './formats/table
 import { filesIn, foldersWithin, isFolder, statOf } from './photos';
 import { corpusOf, type Reader } from './reader';
 import { splitInName } from './splits';
-import type { Corpus, CorpusOptions, ReadOptions } from './types';
+import { COLUMN_ROLES, type ColumnRole, type Corpus, type CorpusOptions, type ReadOptions } from './types';
+
+const COLUMN_RULES = Object.fromEntries(COLUMN_ROLES.map((role) => [role, is.string])) as Record<ColumnRole, Rule>;
 
 /** Opens a corpus in any of the formats of docs/formats.md. It reads the first few rows, and no photo. */
 export async function openCorpus(path: string, options: CorpusOptions = {}): Promise<Corpus> {
+  checkArgument('openCorpus', 'the path', path, is.string);
+  checkOptions('openCorpus', options, {
+    columns: is.object,
+    photos: is.string,
+    encoding: is.string,
+    seed: is.number,
+    splits: is.oneOf(['own', 'draw', 'undrawn']),
+  });
+  checkOptions('openCorpus, in columns', options.columns, COLUMN_RULES);
   const reader = await openReader(path, options);
   checkColumns([{ ...reader, path }], options.columns);
   return corpusOf(path, reader, options);

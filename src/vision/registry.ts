@@ -1,5 +1,6 @@
 /** Features by name: which extractor gives each, and where its store is. */
 import { join } from 'node:path';
+import { checkArgument, is, rule } from '../io/arguments';
 import { UserError } from '../io/errors';
 import { FeatureStore, type StoreIdentity } from '../io/feature-store';
 import { fingerprint } from '../io/fingerprint';
@@ -9,10 +10,25 @@ import type { Extractor } from './extractor';
 import { scenesExtractor } from './scenes';
 import { siglipBoxesExtractor, siglipCropsExtractor, siglipExtractor } from './siglip-image';
 
+const EXTRACTOR = is.objectWith({
+  name: is.string,
+  version: is.number,
+  gives: is.object,
+  needs: is.optional(is.listOf(is.string)),
+  open: is.function,
+});
+const SHAPE = rule(
+  '[regions, width]',
+  (shape) => Array.isArray(shape) && shape.length === 2 && shape.every((side) => Number.isInteger(side) && side > 0),
+);
+
 const extractors = new Map<string, Extractor>();
 
 /** Makes an extractor's features available by name to studies, training and captioning. */
 export function addExtractor(extractor: Extractor): void {
+  checkArgument('addExtractor', 'extractor', extractor, EXTRACTOR);
+  for (const [feature, shape] of Object.entries(extractor.gives))
+    checkArgument('addExtractor', `gives.${feature}`, shape, SHAPE);
   for (const feature of Object.keys(extractor.gives)) extractors.set(feature, extractor);
 }
 

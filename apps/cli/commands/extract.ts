@@ -68,7 +68,12 @@ async function extractUntilStopped(photos: Photos, features: string[]): Promise<
 
 async function run(path: string, flags: Flags): Promise<void> {
   const isScenes = path === 'scenes' && !existsSync(path);
-  const options = { ...flags, splits: flags.split ? 'own' : 'undrawn' } as const;
+  const options = {
+    columns: flags.columns,
+    photos: flags.photos,
+    encoding: flags.encoding,
+    splits: flags.split ? 'own' : 'undrawn',
+  } as const;
   const corpus = isScenes ? scenes('sentences') : await openCorpus(path, options);
   const features = flags.features ?? (isScenes ? Object.keys(scenesExtractor.gives) : DEFAULT_FEATURES);
   const extraction = await extractUntilStopped(await photosOf(corpus, flags), features);

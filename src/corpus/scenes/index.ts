@@ -1,3 +1,4 @@
+import { checkOptions, is } from '../../io/arguments';
 import { UserError } from '../../io/errors';
 import { pick, type Random, sample, seeded } from '../../io/random';
 import type { Corpus, Example, Split } from '../types';
@@ -41,6 +42,7 @@ export function scenes(part: ScenesPart, options: ScenesOptions = {}): Corpus {
   if (!Object.hasOwn(PARTS, part)) {
     throw new UserError(`scenes has no part "${part}". Choose one of ${Object.keys(PARTS).join(', ')}.`);
   }
+  checkOptions('scenes', options, { size: is.oneOf(['smoke', 'full']), seed: is.number, patterns: is.number });
   const { series, pictures, patterns: allPatterns } = PARTS[part];
   const { size = 'full', seed = 0, patterns: patternCount = allPatterns.length } = options;
   if (!Number.isInteger(patternCount) || patternCount < 1 || patternCount > allPatterns.length) {
