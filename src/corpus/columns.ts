@@ -35,7 +35,7 @@ export function namesIn(value: unknown, depth = 3): string[] {
 
 export function valueAt(value: unknown, name: string): unknown {
   if (Array.isArray(value)) return value.map((item) => (isObject(item) ? valueAt(item, name) : undefined));
-  if (!isObject(value) || name in value) return objectOf(value)[name];
+  if (!isObject(value) || !name.includes('.') || name in value) return objectOf(value)[name];
   const outer = Object.keys(value).find((key) => name.startsWith(`${key}.`));
   return outer && valueAt(value[outer], name.slice(outer.length + 1));
 }
@@ -100,7 +100,7 @@ function unescaped(literal: string): string {
 }
 
 /** The captions in a field: text, a list, a list printed into a cell, or objects such as Karpathy's `{ raw }`. */
-export function captionsIn(value: unknown, depth = 4): unknown[] {
+export function captionsIn(value: unknown, depth = 5): unknown[] {
   if (typeof value === 'string' && PRINTED_LIST.test(value)) return (value.match(STRING) ?? []).map(unescaped);
   if (typeof value !== 'object' || value === null || depth === 0) return [value ?? ''];
   if (Array.isArray(value)) return value.flatMap((item) => captionsIn(item, depth - 1));

@@ -13,7 +13,8 @@ export const DEV_AND_TEST: HeldOut = { dev: 0.1, test: 0.1 };
 export const DEV_ONLY: HeldOut = { dev: 0.1, test: 0 };
 
 /** The split that a word names. Karpathy's `restval` is training data. */
-export function splitCalled(word: string): Split | undefined {
+export function splitCalled(text: string): Split | undefined {
+  const word = text.normalize('NFKC').replace(/\.$/, '');
   if (/^(train|training|restval)$/i.test(word)) return 'train';
   if (/^(dev|development|val|valid|validation)$/i.test(word)) return 'dev';
   return /^(test|testing)$/i.test(word) ? 'test' : undefined;

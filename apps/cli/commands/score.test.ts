@@ -43,7 +43,7 @@ it('adds p-values against a second system', async () => {
 });
 
 it('by default computes all that the inputs allow, and marks SPICE as ours', async () => {
-  expect(await score(...inputs)).toMatch(/METEOR .*\nSPICE \(our parser\) .*\n\nsignature: /);
+  expect(await score(...inputs)).toMatch(/METEOR .*\nSPICE \(our parser\) .*\n\nscale: .*\nsignature: /);
   const guided = file('guided.csv', 'image,guide,caption\na.jpg,dog,a dog\na.jpg,lawn,a dog');
   const { scores } = JSON.parse(await score('--candidates', guided, '--json'));
   expect(scores).toMatchObject({ Guide_verbatim: 0.5, Div_1: 0.5 });

@@ -32,17 +32,19 @@ export function tableRows(path: string, header: Header, { encoding }: ReadOption
 
 /** A table with no header, if its opening lines show what its columns are. */
 export function headlessRows(path: string, lines: string[], options: ReadOptions): Rows | undefined {
+  const line = Number(lines.length > 1 && /^sep=.$/.test(lines[0]));
   return DELIMITERS.flatMap((delimiter) => {
-    const rows = lines.map((line) => splitLine(line, delimiter) ?? []);
+    const rows = lines.slice(line).map((text) => splitLine(text, delimiter) ?? []);
     const [guessed, names] = [plainColumns(rows, options), rows[0].map((_, at) => String(at + 1))];
-    const header = { line: 0, delimiter, names, required: [guessed?.image, guessed?.caption], optional: [] };
+    const header = { line, delimiter, names, required: [guessed?.image, guessed?.caption], optional: [] };
     return guessed ? { ...tableRows(path, header, options), format: 'table with no header', guessed } : [];
   })[0];
 }
 
 /** A cell as text. Hugging Face keeps a photo as `{ path, bytes }`. */
 function cellOf(fields: JsonObject, name?: string): string | undefined {
-  const value = name && valueAt(fields, name);
+  if (name === undefined) return undefined;
+  const value = fields[name] ?? valueAt(fields, name);
   return textOf(isObject(value) ? value.path : value).trim() || undefined;
 }
 
@@ -63,18 +65,20 @@ function checkedLayout(path: string, names: string[], opening: JsonObject[], opt
 /** What a row says, or the reason why it cannot be used. */
 function rowOf(fields: JsonObject, layout: Layout, { use }: ReadOptions) {
   const cell = (role: keyof Layout): string | undefined => cellOf(fields, layout[role][0]);
-  const [id, number, ownId] = [cell('id'), cell('number'), fields[layout.image_id[0]]];
+  // Flickr8k's "a.jpg#0" numbers a caption of the photo a.jpg.
+  const [key, photo = cell('image')] = /^(.+\.(?:jpe?g|png))(?:#[a-z]+)?#\d+$/i.exec(cell('image') ?? '') ?? [];
+  const [id, number, ownId] = [cell('id') ?? key, cell('number'), fields[layout.image_id[0]]];
   const imageId = typeof ownId === 'number' ? ownId : cell('image_id');
-  const image = cell('image') ?? (imageId === undefined ? cell('url') : undefined) ?? '';
+  const image = photo ?? (imageId === undefined ? cell('url') : undefined) ?? '';
   const name = image || (imageId ?? (use || layout.photo.length === 1 ? id : undefined));
   const values = use === 'pairs' ? [''] : layout.caption.map((field) => valueAt(fields, field));
   if (values.every((value) => value === undefined)) return noColumn(layout.caption[0], Object.keys(fields));
   if (name === undefined) return 'the row names no photo';
   if (/^\d[.,]\d+e\+\d+$/i.test(String(name))) return 'a spreadsheet rounded the image id; format that column as text';
-  const all = values.flatMap((value) => captionsIn(value));
+  const all = values.length === 1 ? captionsIn(values[0]) : captionsIn(values);
   if (all.some((caption) => caption !== '' && textOf(caption) === '')) return 'the caption must be text';
   // In JSON, the first guide may come after the opening rows.
-  const [guide = 'guide', split = 'split'] = [layout.guide[0], layout.split[0]];
+  const [guide, split] = [layout.guide[0] ?? 'guide', layout.split[0] ?? 'split'];
   if (Array.isArray(fields[guide])) return 'the guide must be text; give each guide a row of its own';
   const captions = all.map(textOf).filter((caption) => all.length === 1 || caption.trim() !== '');
   return { image, imageId, id, number, guide: cellOf(fields, guide), split: cellOf(fields, split), captions };
@@ -118,8 +122,8 @@ export async function tableReader(path: string, rows: Rows, options: ReadOptions
         const unknown = hasSplits ? `the split "${word.slice(0, 40)}" is not train, dev or test` : LATE_SPLIT;
         if (word && !(hasSplits && split)) record(report.warnings, unknown, place);
         if (captions.length === 0) record(report.skipped, 'no caption', place);
-        const photo = { image, imageId, id, guide, split, labels };
-        for (const caption of captions) yield { place, number, example: { ...photo, caption } };
+        for (const caption of captions)
+          yield { place, number, example: { image, imageId, id, caption, guide, split, labels } };
       }
     },
   };
