@@ -1,6 +1,9 @@
 /** Tables and figures for notebooks. An entry point of its own, since it needs danfo and tslab. */
+export { type Check, check } from './check';
 export { type CurvePoint, curvesFigure } from './curves';
-export { type LiveCurves, liveCurves, showFigure, showGallery, showRegions, showTable } from './display';
+export { type LiveCurves, liveCurves, type LiveProgress, liveProgress } from './display';
+export { showFigure, showGallery, showRegions, showTable } from './display';
+export type { ShownPhoto } from './gallery';
 export type { GalleryItem } from '../study/gallery';
 export { attentionFigure, beamFigure } from './inspection';
 export { interruptSignal, type NotebookStudy, notebookStudy } from './notebook';

@@ -1,14 +1,21 @@
 /** Pictures of how one caption came about. */
 import type { Data } from 'plotly.js';
+import sharp from 'sharp';
 import type { Inspection } from '../captioning/inspect';
-import { smallCopy } from '../vision/decode';
+import { checkArgument, is } from '../io/arguments';
 import { escapeHtml, escapeLabel } from './html';
+import { jpegSource, PHOTO, type Photo, thumbnail } from './photos';
 import { colourOf, type Figure, layoutOf } from './plots';
 
 const THUMBNAIL = 128;
+/** The brightness of a region that got no attention. */
+const DARKEST = 0.2;
+const INSPECTION = is.objectWith({ sequence: is.list, words: is.list });
 
 /** A row for each word of the caption, a column for each place that the encoder read. */
-export function attentionFigure({ sequence, words, guide }: Inspection): Figure {
+export function attentionFigure(inspection: Inspection): Figure {
+  checkArgument('attentionFigure', 'inspection', inspection, INSPECTION);
+  const { sequence, words, guide } = inspection;
   const layout = layoutOf({
     title: `Attention, with the guide "${guide}"`,
     x: "the encoder's input",
@@ -33,7 +40,9 @@ export function attentionFigure({ sequence, words, guide }: Inspection): Figure 
 }
 
 /** Each step's beams, likeliest on top, each joined to the one that it extends. */
-export function beamFigure({ beams, guide }: Inspection): Figure {
+export function beamFigure(inspection: Inspection): Figure {
+  checkArgument('beamFigure', 'inspection', inspection, is.objectWith({ beams: is.list }));
+  const { beams, guide } = inspection;
   const nodes = beams.flatMap((step, index) => step.map((node, rank) => ({ ...node, x: index + 1, y: rank + 1 })));
   const data = [false, true].flatMap((chosen): Data[] => {
     const own = nodes.filter((node) => node.chosen === chosen);
@@ -76,21 +85,28 @@ export function beamFigure({ beams, guide }: Inspection): Figure {
   };
 }
 
-/** The photo once for each word, darker where the decoder looked less. */
-export async function regionsHtml(photo: Buffer, { sequence, words }: Inspection): Promise<string> {
-  if (!sequence.some(({ box }) => box))
-    return '<p>The places of this model’s regions in the picture are not known.</p>';
-  const source = `data:image/jpeg;base64,${(await smallCopy(photo, THUMBNAIL)).toString('base64')}`;
-  const tiles = words.map(({ word, attention }) => {
-    const highest = Math.max(...attention.filter((_, place) => sequence[place].box));
-    const shades = sequence.flatMap(({ box }, place) => {
-      const inset = box && [box[1], 1 - box[2], 1 - box[3], box[0]].map((edge) => `${100 * edge}%`).join(' ');
-      return inset
-        ? `<div style="position:absolute;inset:${inset};background:rgba(0,0,0,${(0.8 * (1 - attention[place] / highest)).toFixed(2)})"></div>`
-        : [];
-    });
-    const picture = `<div style="position:relative"><img src="${source}" alt="" style="display:block">${shades.join('')}</div>`;
-    return `<div style="display:inline-block;margin:4px;text-align:center">${picture}${escapeHtml(word)}</div>`;
+/** The photo once for each word, darker where the decoder looked less. The shade is in the pixels, so it needs no style. */
+export async function regionsHtml(photo: Photo, inspection: Inspection): Promise<string> {
+  checkArgument('showRegions', 'the photo', photo, PHOTO);
+  checkArgument('showRegions', 'inspection', inspection, INSPECTION);
+  const regions = inspection.sequence.flatMap(({ box }, place) => (box ? [{ box, place }] : []));
+  if (regions.length === 0) return '<p>The places of this model’s regions in the picture are not known.</p>';
+  const { data, info } = await sharp(await thumbnail(photo, THUMBNAIL))
+    .raw()
+    .toBuffer({ resolveWithObject: true });
+  const { width, height, channels } = info;
+  const over = Array.from({ length: width * height }, (_, pixel) => {
+    const [x, y] = [((pixel % width) + 0.5) / width, (Math.floor(pixel / width) + 0.5) / height];
+    return regions.filter(({ box: [left, top, right, bottom] }) => left <= x && x < right && top <= y && y < bottom);
   });
-  return `<div>${tiles.join('')}</div>`;
+  const tiles = inspection.words.map(async ({ word, attention }) => {
+    const most = (some: typeof regions): number => Math.max(0, ...some.map(({ place }) => attention[place]));
+    const highest = most(regions) || 1;
+    const light = over.map((some) => DARKEST + ((1 - DARKEST) * most(some)) / highest);
+    const shaded = data.map((value, at) => value * light[Math.floor(at / channels)]);
+    const jpeg = await sharp(shaded, { raw: { width, height, channels } }).jpeg({ quality: 85 }).toBuffer();
+    const picture = `<img src="${jpegSource(jpeg)}" alt="Where the model looked for ${escapeHtml(word)}">`;
+    return `<div style="display:inline-block;margin:4px;text-align:center">${picture}<br>${escapeHtml(word)}</div>`;
+  });
+  return `<div>${(await Promise.all(tiles)).join('')}</div>`;
 }

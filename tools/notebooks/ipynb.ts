@@ -40,6 +40,17 @@ export function isSolution(cell: Cell): boolean {
   return cell.metadata?.tags?.includes('solution') ?? false;
 }
 
+export function isExercise(cell: Cell): boolean {
+  return cell.metadata?.tags?.includes('exercise') ?? false;
+}
+
+/** What the cell wrote to `stdout` or to `stderr`, piece by piece. */
+export function printed(outputs: readonly Output[], stream: string): string[] {
+  return outputs.flatMap((output) =>
+    output.output_type === 'stream' && output.name === stream ? textOf(output.text) : [],
+  );
+}
+
 export function readNotebook(path: string): Notebook {
   try {
     const notebook = JSON.parse(new TextDecoder().decode(readFileSync(path))) as Notebook;

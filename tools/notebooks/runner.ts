@@ -1,10 +1,12 @@
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import { NOT_YET, RIGHT } from '../../src/figures/check';
 import { writeAtomically } from '../../src/io/atomic';
 import { messageOf, UserError } from '../../src/io/errors';
 import { packagePath } from '../../src/io/paths';
-import { isSolution, type Notebook, type Output, readNotebook, textOf, writeNotebook } from './ipynb';
+import { type Cell, isExercise, isSolution, type Notebook, type Output } from './ipynb';
+import { printed, readNotebook, textOf, writeNotebook } from './ipynb';
 import { Kernel } from './kernel';
 import { addPictures, savePictures } from './pictures';
 import { type Executed, reportHtml } from './report';
@@ -93,7 +95,10 @@ async function runCells(path: string, notebook: Notebook, options: RunOptions): 
       Object.assign(cell, { execution_count: index + 1, outputs });
       const seconds = Math.round((performance.now() - started) / 1000);
       if (seconds >= 10) console.error(`  took ${seconds} s`);
-      if (!ok) return `${place} failed:\n${lastError(outputs)}`;
+      if (!ok)
+        return `${place} failed:\n${stripVTControlCharacters(printed(outputs, 'stderr').at(-1) ?? '').trimEnd()}`;
+      const fault = exerciseFault(cell);
+      if (fault) return `${place} failed:\n${fault}`;
     }
     return undefined;
   } finally {
@@ -101,9 +106,13 @@ async function runCells(path: string, notebook: Notebook, options: RunOptions): 
   }
 }
 
-function lastError(outputs: readonly Output[]): string {
-  const errors = outputs.flatMap((output) =>
-    output.output_type === 'stream' && output.name === 'stderr' ? [textOf(output.text)] : [],
-  );
-  return stripVTControlCharacters(errors.at(-1) ?? '').trimEnd();
+/** A solution must pass its check, and a stub must not. */
+function exerciseFault(cell: Cell): string | undefined {
+  const lines = printed(cell.outputs ?? [], 'stdout')
+    .join('')
+    .split('\n');
+  const [right, notYet] = [RIGHT, NOT_YET].map((verdict) => lines.find((line) => line.startsWith(verdict)));
+  if (isExercise(cell) && right) return `The exercise passes before it is filled in. ${right}`;
+  if (isSolution(cell) && /\bcheck\(/.test(textOf(cell.source)) && (notYet || !right))
+    return `The solution does not pass its check. ${notYet ?? 'It printed no verdict: is an await missing?'}`;
 }
