@@ -15,7 +15,7 @@ import { writeTable } from '../../../src/study/table-files';
 import { serve } from '../../loopback';
 import { formHtml } from '../../rate/form';
 import { ratingRoutes } from '../../rate/routes';
-import { numberIn, repeated, wholeNumber } from '../arguments';
+import { columnsOption, numberIn, repeated, wholeNumber } from '../arguments';
 import { note, printResult } from '../output';
 import { describeTable } from '../study-output';
 
@@ -54,6 +54,7 @@ export function define(rate: Command): void {
     .option('--captions <table>', 'another system: image, guide and caption; may be repeated', repeated)
     .option('--photos <folder>', "that table's photos, if there is no study and they are not beside it")
     .option('--encoding <name>', "that table's encoding, if it is not Unicode")
+    .addOption(columnsOption())
     .option('--sample <photos>', 'how many photos', wholeNumber(1, 1e6), 50)
     .option('--seed <number>', 'draws the photos', numberIn, 0)
     .option('--raters <names>', 'three or more, between commas; each item gets three', 'rater-1,rater-2,rater-3')
