@@ -4,6 +4,7 @@ import { LONGEST_NGRAM, type NgramCounts, ngramsOf, startsOf } from './ngrams';
 // pycocoevalcap adds these to every ratio, so a caption with no matching 4-gram scores nearly 0 rather than 0.
 const NUMERATOR_FLOOR = 1e-15;
 const DENOMINATOR_FLOOR = 1e-9;
+const NAMES = ['Bleu_1', 'Bleu_2', 'Bleu_3', 'Bleu_4'];
 
 /** BLEU-1 to BLEU-4 (Papineni et al. 2002). A row: reference length, n-grams by order, matched n-grams by order. */
 export function bleu(): Metric {
@@ -52,7 +53,7 @@ function aggregate(summed: readonly number[]): Record<string, number> {
   let product = 1;
   for (let order = 1; order <= LONGEST_NGRAM; order++) {
     product *= ratio(summed[LONGEST_NGRAM + order], summed[order]);
-    scores[`Bleu_${order}`] = brevityPenalty * product ** (1 / order);
+    scores[NAMES[order - 1]] = brevityPenalty * product ** (1 / order);
   }
   return scores;
 }

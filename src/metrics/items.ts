@@ -37,6 +37,9 @@ const LACKS: Record<Need, (caption: ScoredCaption) => boolean> = {
   objects: ({ objects }) => objects === undefined,
 };
 
+/** Some 10,000 words. The time of ROUGE-L, and of the tokenizer on text without spaces, grows with the square. */
+const MOST_CHARACTERS = 50_000;
+
 /** Tokenizes the captions, once they are known to hold what the metrics need. */
 export function toItems(captions: readonly ScoredCaption[], metrics: readonly MetricName[]): Item[] {
   if (captions.length === 0) throw new UserError('There are no captions to score.');
@@ -50,6 +53,11 @@ export function toItems(captions: readonly ScoredCaption[], metrics: readonly Me
       }
     }
   }
+  const isLong = (text = ''): boolean => text.length > MOST_CHARACTERS;
+  const long = captions.find(
+    ({ caption, guide, references }) => isLong(caption) || isLong(guide) || references.some(isLong),
+  );
+  if (long) throw new UserError(`A text of ${long.id} is over the limit of ${MOST_CHARACTERS} characters. Shorten it.`);
   return captions.map(({ id, image, caption, references, guide, objects }) => ({
     id: String(id),
     image: image ?? String(id),

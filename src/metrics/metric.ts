@@ -1,3 +1,5 @@
+import { UserError } from '../io/errors';
+
 /** One caption to score. Every text is tokenized. */
 export interface Item {
   id: string;
@@ -25,6 +27,19 @@ export interface Metric {
 /** The `aggregate` of a metric whose corpus scores are the means of its columns. */
 export function meanOf(...names: string[]): Metric['aggregate'] {
   return (summed, count) => Object.fromEntries(names.map((name, column) => [name, summed[column] / count]));
+}
+
+/** METEOR and SPICE try each word of a caption against each word of a reference. */
+const MOST_WORDS = 2000;
+
+/** Refuses an example whose caption, the first of its `texts`, or one of whose references is too long for `metric`. */
+export function checkLengths(metric: 'meteor' | 'spice', id: string, texts: string[][]): void {
+  const long = texts.findIndex(({ length }) => length > MOST_WORDS);
+  if (long < 0) return;
+  throw new UserError(
+    `${long === 0 ? 'The caption' : 'A reference'} of ${id} has ${texts[long].length} words, and ` +
+      `${metric.toUpperCase()} takes at most ${MOST_WORDS}. Shorten it, or leave ${metric} out of the metrics.`,
+  );
 }
 
 export function sumRows(rows: readonly (readonly number[])[]): number[] {

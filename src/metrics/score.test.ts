@@ -202,3 +202,11 @@ it('METEOR scores a caption of 1,000 words, and refuses one past its limit', asy
   expect((await scored(1000)).scores.METEOR).toBe(1);
   await expect(scored(2001)).rejects.toThrow('The caption of 7 has 2001 words, and METEOR takes at most 2000.');
 });
+
+it.each([
+  ['spice', 2001, 'A reference of 7 has 2001 words, and SPICE takes at most 2000.'],
+  ['rouge', 20_000, 'A text of 7 is over the limit of 50000 characters.'],
+])('%s refuses %i words', async (metric, words, message) => {
+  const captions = [{ id: 7, caption: 'a dog', references: ['dog '.repeat(words)] }];
+  await expect(scoreCaptions(captions, { metrics: [metric] })).rejects.toThrow(message);
+});

@@ -189,10 +189,13 @@ async function sideBySide(
   );
   const widths = names.map((name) => rows[name][0].length);
   return {
-    rows: ids.map((_, position) => names.flatMap((name) => rows[name][position])),
+    rows: ids.map((_, position) => ([] as number[]).concat(...names.map((name) => rows[name][position]))),
     aggregate(summed, count) {
-      const rest = [...summed];
-      return Object.assign({}, ...metrics.map((metric, at) => metric.aggregate(rest.splice(0, widths[at]), count)));
+      const scores = {};
+      for (let at = 0, start = 0; at < metrics.length; start += widths[at++]) {
+        Object.assign(scores, metrics[at].aggregate(summed.slice(start, start + widths[at]), count));
+      }
+      return scores;
     },
   };
 }

@@ -1,6 +1,5 @@
 /** METEOR 1.5 (Denkowski and Lavie 2014), with its English parameters. */
-import { UserError } from '../../io/errors';
-import type { Item, Metric } from '../metric';
+import { checkLengths, type Item, type Metric } from '../metric';
 import { align } from './align';
 import { functionWords } from './function-words';
 import { findMatches, type Span, stages, type Word, wordOf } from './matches';
@@ -14,8 +13,6 @@ const [beta, gamma] = [0.2, 0.6];
 /** The weight of content words against function words. */
 const delta = 0.75;
 const stageWeights = { exact: 1, stem: 0.6, synonym: 0.8, paraphrase: 0.6 };
-/** Any word may match any other, so time and memory grow with the product of the two lengths. */
-const mostWords = 2000;
 
 /**
  * The columns of a row, in the order that the METEOR program prints them. Each but `chunks` is a pair, for the caption
@@ -65,16 +62,11 @@ function scoreOf(row: readonly number[]): number {
 
 /** For each example, the words of its caption and then those of each reference. */
 function sentencesOf(items: readonly Item[]): string[][][] {
-  return items.map(({ id, caption, references }) =>
-    [caption, ...references].map((tokens, at) => {
-      const words = normalize(tokens.join(' '));
-      if (words.length <= mostWords) return words;
-      throw new UserError(
-        `${at === 0 ? 'The caption' : 'A reference'} of ${id} has ${words.length} words, and METEOR takes at most ` +
-          `${mostWords}. Shorten it, or leave meteor out of the metrics.`,
-      );
-    }),
-  );
+  return items.map(({ id, caption, references }) => {
+    const sentences = [caption, ...references].map((tokens) => normalize(tokens.join(' ')));
+    checkLengths('meteor', id, sentences);
+    return sentences;
+  });
 }
 
 /** An example's row is that of its best reference. */

@@ -1,5 +1,5 @@
 /** SPICE (Anderson et al. 2016) over our own parser: close to the published metric, and not the same number. */
-import { meanOf, type Metric } from '../metric';
+import { checkLengths, meanOf, type Metric } from '../metric';
 import { parseScene } from './parser';
 import { countTuples, fScore } from './scorer';
 
@@ -7,9 +7,10 @@ export async function spice(): Promise<Metric> {
   return {
     signature: 'spice:own-parser-1',
     statistics: (items) =>
-      items.map(({ caption, references }) => [
-        fScore(countTuples(parseScene(caption), references.flatMap(parseScene))),
-      ]),
+      items.map(({ id, caption, references }) => {
+        checkLengths('spice', id, [caption, ...references]);
+        return [fScore(countTuples(parseScene(caption), references.flatMap(parseScene)))];
+      }),
     aggregate: meanOf('SPICE'),
   };
 }
