@@ -1,5 +1,6 @@
 /** Examples as tensors. A model sees nothing else, so its loss is a function of tensors that can be traced. */
 import * as tf from '@tensorflow/tfjs';
+import { filledTensor } from '../tensor/filled';
 import { nextState } from '../text/holding';
 import type { Tokenizer } from '../text/vocabulary';
 import type { GuidedExample, ImageInput, Photos } from './examples';
@@ -95,19 +96,16 @@ function textTensors(
 }
 
 export function batchOf({ tokenizer, images }: Reader, rows: Row[]): Batch {
-  const features = images.map(({ name, feature, shape: [regions, width] }) => {
-    const size = regions * width;
-    const values = new Float32Array(rows.length * size);
-    rows.forEach(({ example, photos }, row) =>
-      photos.read(example.image, feature, values.subarray(row * size, (row + 1) * size)),
-    );
-    return { name, values, shape: [rows.length, regions, width] };
+  const tensors = tf.tidy(() => {
+    const features = images.map(({ name, feature, shape: [regions, width] }) => {
+      const size = regions * width;
+      const fill = (values: Float32Array): void =>
+        rows.forEach(({ example, photos }, row) => photos.read(example.image, feature, values.subarray(row * size, (row + 1) * size)));
+      return [name, filledTensor([rows.length, regions, width], fill)];
+    });
+    return { features: Object.fromEntries(features), ...textTensors(tokenizer, rows) };
   });
-  return {
-    examples: rows.map(({ example }) => example),
-    features: Object.fromEntries(features.map(({ name, values, shape }) => [name, tf.tensor(values, shape)])),
-    ...textTensors(tokenizer, rows),
-  };
+  return { examples: rows.map(({ example }) => example), ...tensors };
 }
 
 /** A batch with a row for each of `captions`, on the photo and the guide of the example that it names. */

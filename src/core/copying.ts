@@ -10,17 +10,15 @@ import type { GuidedExample } from './examples';
 
 /** Not begun, begun and said: see `guideStage` in a batch. */
 export const COPY_STAGES = 3;
-/** Keeps the logarithm, and its gradient, finite. */
-const LEAST_PROBABILITY = 1e-35;
 
 /**
- * log p(w), where p(w) = (1 − g) · generated(w) + g · [w is next], and g is 0 once no subtoken is next. `generated`
+ * p(w) = (1 − g) · generated(w) + g · [w is next], and g is 0 once no subtoken is next. `generated`
  * holds the probabilities of the subtokens `ids`, as [row, any]; `gateLogit` and `next` are [row, 1].
  */
 export function withCopying(generated: tf.Tensor, ids: tf.Tensor, gateLogit: tf.Tensor, next: tf.Tensor): tf.Tensor {
   const gate = tf.mul(tf.sigmoid(gateLogit), tf.cast(tf.greaterEqual(next, tf.scalar(0, 'int32')), 'float32'));
   const isNext = tf.cast(tf.equal(ids, next), 'float32');
-  return tf.log(tf.add(tf.add(tf.mul(tf.sub(1, gate), generated), tf.mul(gate, isNext)), LEAST_PROBABILITY));
+  return tf.add(tf.mul(tf.sub(1, gate), generated), tf.mul(gate, isNext));
 }
 
 /** Swaps the guide, in the caption too, for a word that no corpus has: the model can only get it right by copying. */

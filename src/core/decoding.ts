@@ -1,11 +1,12 @@
 /** The Transformer a subtoken at a time. The keys and values of what a beam has said are kept from step to step. */
 import * as tf from '@tensorflow/tfjs';
+import { logOf, topK } from '../tensor/ops';
 import { trace } from '../tensor/trace';
 import type { Tokenizer } from '../text/vocabulary';
 import { type Batch, guideProgress } from './batch';
 import type { Decoder } from './model';
 import { decode, type DecoderInput, encode, type EncoderInput, type Memory } from './transformer';
-import { type Network, nextLogProbabilities } from './transformer';
+import { type Network, nextProbabilities } from './transformer';
 
 /** Finished examples leave the batch in groups of this many, so that steps come in a few shapes. */
 const GROUP = 8;
@@ -40,9 +41,9 @@ function step(network: Network, encoded: tf.Tensor[], input: StepInput, best?: n
     present[layer] = { key: after(input.past[2 * layer], key), value: after(input.past[2 * layer + 1], value) };
     return present[layer];
   });
-  const next = nextLogProbabilities(network, states, input);
-  const { values, indices } = best ? tf.topk(next, best) : { values: next, indices: undefined };
-  return [values, ...(indices ? [indices] : []), ...flat(present)];
+  const next = nextProbabilities(network, states, input);
+  const { values, indices } = best ? topK(next, best) : { values: next, indices: undefined };
+  return [logOf(values), ...(indices ? [indices] : []), ...flat(present)];
 }
 
 export function decoding(network: Network, tokenizer: Tokenizer): { decoder(batch: Batch): Decoder; dispose(): void } {

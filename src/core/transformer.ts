@@ -4,7 +4,7 @@
  */
 import * as tf from '@tensorflow/tfjs';
 import { attend, attentionWeights, denseHeads, joinHeads } from '../tensor/attention';
-import { dense, denseCrossEntropy, layerNorm, logSoftmax, lookUp, relu } from '../tensor/ops';
+import { dense, denseCrossEntropy, layerNorm, logOf, lookUp, relu } from '../tensor/ops';
 import type { Batch } from './batch';
 import { withCopying } from './copying';
 import type { ImageInput } from './examples';
@@ -166,18 +166,24 @@ function teacherForced(network: Network, batch: Batch): tf.Tensor {
   return decode(network, encode(network, batch), batch, 0, (own) => ({ ...own, bias: future }));
 }
 
-/** The output layer is the embedding again: states → log p(subtoken), [row, subtoken]. */
-export function nextLogProbabilities(network: Network, states: tf.Tensor, { guideNext }: DecoderInput): tf.Tensor {
-  const { settings, weights } = network;
-  const logits = dense(states, weights.embedding, weights['output.bias']);
-  if (!settings.copy) return logSoftmax(logits);
-  const [ids, gate] = [tf.range(0, settings.subtokens, 1, 'int32'), linear(network, 'copy.gate', states)];
-  return withCopying(tf.softmax(logits), ids, gate, tf.reshape(guideNext, [-1, 1]));
+/** The output layer is the embedding again: states → [row, subtoken]. */
+const logitsOf = ({ weights }: Network, states: tf.Tensor): tf.Tensor =>
+  dense(states, weights.embedding, weights['output.bias']);
+
+/** p(next subtoken): [row, subtoken]. */
+export function nextProbabilities(network: Network, states: tf.Tensor, { guideNext }: DecoderInput): tf.Tensor {
+  const { copy, subtokens } = network.settings;
+  const generated = tf.softmax(logitsOf(network, states));
+  if (!copy) return generated;
+  const [ids, gate] = [tf.range(0, subtokens, 1, 'int32'), linear(network, 'copy.gate', states)];
+  return withCopying(generated, ids, gate, tf.reshape(guideNext, [-1, 1]));
 }
 
-/** [example, position, subtoken]. They are log-probabilities already, which a softmax leaves as they are. */
+/** [example, position, subtoken]. With copying, they are the logarithms of the mixture. */
 export function captionLogits(network: Network, batch: Batch): tf.Tensor {
-  return tf.reshape(nextLogProbabilities(network, teacherForced(network, batch), batch), [...batch.labels.shape, -1]);
+  const states = teacherForced(network, batch);
+  const logits = network.settings.copy ? logOf(nextProbabilities(network, states, batch)) : logitsOf(network, states);
+  return tf.reshape(logits, [...batch.labels.shape, -1]);
 }
 
 /** Equation 1: −Σ log p(subtoken | the subtokens before it, image, guide), for each example. */
@@ -189,5 +195,5 @@ export function captionLosses(network: Network, batch: Batch): tf.Tensor {
   const [generated, labels, next] = [tf.exp(tf.neg(losses)), batch.labels, batch.guideNext].map((x) =>
     tf.reshape(x, [-1, 1]),
   );
-  return sumOverCaption(tf.neg(withCopying(generated, labels, linear(network, 'copy.gate', states), next)), batch);
+  return sumOverCaption(tf.neg(logOf(withCopying(generated, labels, linear(network, 'copy.gate', states), next))), batch);
 }

@@ -4,6 +4,7 @@ import { seeded } from '../io/random';
 import { attend } from './attention';
 import { ready } from './backend';
 import { DropoutMasks } from './dropout';
+import { filledTensor } from './filled';
 import * as ops from './ops';
 import * as plain from './plain';
 import { tidyValues } from './tidy';
@@ -41,6 +42,17 @@ test.each([
   const [ours, expected] = [fast, formula].map((operation) => tf.valueAndGrads(operation)(inputs, dy));
   expect(distance(ours.value, expected.value)).toBeLessThan(1e-5);
   ours.grads.forEach((gradient, input) => expect(distance(gradient, expected.grads[input])).toBeLessThan(1e-4));
+});
+
+test.each([40, 640, 1001])('the top k of rows of %d equal those of the plain kernel', (length) => {
+  const x = noise([7, length]);
+  const arrays = ({ values, indices }) => [values.arraySync(), indices.arraySync()];
+  expect(arrays(ops.topK(x, 8))).toEqual(arrays(tf.topk(x, 8)));
+});
+
+test('filled tensors keep their values, though they share a buffer', () => {
+  const tensors = [1, 2, 3].map((value) => filledTensor([64], (values) => values.fill(value)));
+  expect(tensors.map((tensor) => tf.mean(tensor).arraySync())).toEqual([1, 2, 3]);
 });
 
 test('dropout zeroes its share, keeps the mean, masks the gradient alike, and differs from call to call', () => {

@@ -85,7 +85,7 @@ export function denseCrossEntropy(x: tf.Tensor, weight: tf.Tensor, bias: tf.Tens
     const shares = kernel('Softmax', [kernel('BiasAdd', [product(x, weight, false, true), bias])]);
     const places = tf.add(tf.range(0, ids.size * count, count, 'int32'), ids);
     return {
-      value: tf.neg(tf.log(tf.add(tf.gather(tf.reshape(shares, [-1]), places), Math.exp(-85)))),
+      value: tf.neg(logOf(tf.gather(tf.reshape(shares, [-1]), places))),
       saved: [x, weight, shares, ids],
       gradient(dy, [x, weight, shares, ids]) {
         const column = tf.expandDims(dy, 1);
@@ -110,4 +110,28 @@ export function logSoftmax(logits: tf.Tensor): tf.Tensor {
       gradient: (dy, [value]) => [tf.sub(dy, tf.mul(tf.exp(value), tf.sum(dy, -1, true)))],
     };
   });
+}
+
+const CHUNK = 32;
+
+/**
+ * The `k` largest values of each row, and their places. TensorFlow's kernel is slow on long rows, and those values can
+ * only be in the `k` chunks with the largest maxima, so it is run on the maxima and then on those chunks.
+ */
+export function topK(x: tf.Tensor, k: number): { values: tf.Tensor; indices: tf.Tensor } {
+  const [rows, length] = x.shape as number[];
+  const count = Math.ceil(length / CHUNK);
+  if (!hasKernels() || count < 2 * k) return tf.topk(x, k);
+  const whole = length % CHUNK === 0 ? x : tf.concat([x, tf.fill([rows, count * CHUNK - length], -Infinity)], 1);
+  const chunks = tf.reshape(whole, [rows, count, CHUNK]);
+  const best = tf.topk(tf.max(chunks, 2), k).indices; // [row, k]
+  const { values, indices } = tf.topk(tf.reshape(tf.gather(chunks, best, 1, 1), [rows, k * CHUNK]), k);
+  const size = tf.scalar(CHUNK, 'int32');
+  const starts = tf.mul(tf.gather(best, tf.floorDiv(indices, size), 1, 1), size);
+  return { values, indices: tf.add(starts, tf.mod(indices, size)) };
+}
+
+/** The logarithm of probabilities, kept finite, like its gradient, where they are 0. */
+export function logOf(probabilities: tf.Tensor): tf.Tensor {
+  return tf.log(tf.add(probabilities, Math.exp(-85)));
 }
