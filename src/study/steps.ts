@@ -23,16 +23,17 @@ export function runsOfStep(study: Study, step: Step, options: StudyOptions): { r
   return [...new Set(own.map(({ row }) => runName(row)))].map((name) => own.filter(({ row }) => runName(row) === name));
 }
 
-/** Part `part` (from 1) of `parts`: a share of the photos, or of the runs with their captions. */
+/** Part `part` (from 1) of `parts`: a share of the photos, or of the runs with their captions, whose folders it gives. */
 export async function runStep(
   study: Study,
   step: Step,
   [part, parts]: [number, number],
   options: StudyOptions = {},
-): Promise<void> {
+): Promise<string[]> {
   const { tables, statistics } = chosenTables(study, options);
   const needs = needsOf(study, tables, statistics);
   const workspace = new Workspace(study, needs, { ...options, part: step === 'extract' ? [part, parts] : undefined });
+  const folders: string[] = [];
   if (step === 'extract') for (const name of needs.keys()) await workspace.corpus(name);
   else
     for (const { row: listed, tests } of runsOfStep(study, step, options)
@@ -40,6 +41,8 @@ export async function runStep(
       .flat()) {
       const row = await withInputs(workspace, listed);
       const run = await runOf(workspace, row);
+      folders.push(run.folder);
       for (const test of tests) await testCaptions(workspace, row, run, test);
     }
+  return folders;
 }

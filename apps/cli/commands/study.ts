@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import { writeAtomically } from '../../../src/io/atomic';
 import { UserError } from '../../../src/io/errors';
 import { requireCorpora } from '../../../src/study/corpora';
 import { loadStudy } from '../../../src/study/load';
@@ -9,12 +8,13 @@ import { needsOf } from '../../../src/study/needs';
 import { type Plan, planStudy } from '../../../src/study/plan';
 import { chosenTables, runStudy } from '../../../src/study/run-study';
 import { besideCommitted, readResults } from '../../../src/study/saved-results';
-import { runStep, type Step, STEPS } from '../../../src/study/steps';
+import { type Step, STEPS } from '../../../src/study/steps';
 import type { Study } from '../../../src/study/types';
 import { ready } from '../../../src/tensor/backend';
-import { partIn, repeated, wholeNumber } from '../arguments';
+import { partIn, repeated } from '../arguments';
 import { columns, note, printResult } from '../output';
-import { doneMark, quoted, type SlurmFlags, type SlurmJob, submitStudy } from '../slurm';
+import { quoted, runTask, type SlurmJob, submitStudy } from '../slurm';
+import { defineSlurmFlags, type SlurmFlags } from '../slurm-flags';
 import { describeTable, studyReporter } from '../study-output';
 
 interface Flags extends SlurmFlags {
@@ -30,7 +30,7 @@ interface Flags extends SlurmFlags {
 export function define(command: Command): void {
   command
     .description('extract, train, caption and score for the tables of a study; what is already done is kept')
-    .argument('<study>', 'scenes, flickr8k, photos, shipped, paper, paper-budget, or a study file')
+    .argument('<study>', 'scenes, flickr8k, photos, shipped, paper, paper-budget, paper-pilot, or a study file')
     .option('--data <folder>', "the folder that holds the corpora (default: data/corpora, or the study file's folder)")
     .option('--out <folder>', 'where the tables go (default: report/NAME)')
     .option('--table <name>', 'only this table; may be repeated', repeated)
@@ -38,22 +38,8 @@ export function define(command: Command): void {
     .option('--retrain', 'train again the runs made before the model or training code changed')
     .option('--compare', "print your scores beside the kit's committed ones, with the noise between seeds")
     .addOption(new Option('--step <name>', 'only this step, and no tables').choices(STEPS))
-    .option('--part <k/n>', 'only the k-th of n parts of that step', partIn)
-    .optionsGroup('Slurm:')
-    .option('--slurm', 'submit the study as job arrays; submitting again redoes only what failed')
-    .addOption(
-      new Option('--dry-run', 'print the scripts and sbatch calls, and submit nothing').implies({ slurm: true }),
-    )
-    .option('--partition <name>')
-    .option(
-      '--gpus <number>',
-      'for each task of extraction and training, which then fails without one',
-      wholeNumber(0, 64),
-    )
-    .option('--time <limit>', 'for each task, as Slurm writes it, such as 12:00:00')
-    .option('--shards <number>', 'the tasks that share the extraction', wholeNumber(1, 1000), 4)
-    .option('--sbatch <option>', 'a further option, as in --sbatch=--mem=16G; may be repeated', repeated)
-    .action(run);
+    .option('--part <k/n>', 'only the k-th of n parts of that step', partIn);
+  defineSlurmFlags(command).action(run);
 }
 
 function describePlan({ corpora, runs, hours, bytes }: Plan): string {
@@ -79,11 +65,11 @@ function describePlan({ corpora, runs, hours, bytes }: Plan): string {
 
 function submit(study: Study, name: string, flags: Flags): void {
   const { tables, statistics } = chosenTables(study, { tables: flags.table, onNote: note });
-  if (!flags.dryRun) requireCorpora(study, [...needsOf(study, tables, statistics).keys()]);
+  requireCorpora(study, [...needsOf(study, tables, statistics).keys()]);
   const jobs: SlurmJob[] = [];
   submitStudy(study, name !== study.name && existsSync(name) ? resolve(name) : name, flags, (job) => {
     jobs.push(job);
-    if (!flags.dryRun) note(`Submitted ${job.name} as job ${job.id}.`);
+    if (!flags.dryRun) note(`Submitted ${job.name} as job ${job.id}${job.cluster ? ` on ${job.cluster}` : ''}.`);
   });
   printResult({ out: flags.out, jobs }, flags.json, () =>
     flags.dryRun
@@ -110,7 +96,7 @@ async function makeTables(study: Study, { out, table, retrain, compare, json }: 
 }
 
 async function run(asked: string, given: Omit<Flags, 'out'> & { out?: string }): Promise<void> {
-  const { table: tables, step, part = [1, 1], retrain, json } = given;
+  const { table: tables, step, part = [1, 1], json } = given;
   if (given.part && !step) throw new UserError('--part needs --step.');
   const isSlow = asked === 'scenes' && !given.slurm && !step && (await ready()).name === 'wasm';
   if (isSlow) note('On WebAssembly this runs scenes-smoke, which is smaller and learns less.');
@@ -121,8 +107,7 @@ async function run(asked: string, given: Omit<Flags, 'out'> & { out?: string }):
     printResult(plan, json, () => describePlan(plan));
   } else if (flags.slurm) submit(study, asked, flags);
   else if (step) {
-    await runStep(study, step, part, { ...studyReporter(), tables, retrain });
-    await writeAtomically(doneMark(study, tables, step, part), '');
+    await runTask(study, step, part, flags);
     printResult({ step, part }, json, () => `Part ${part.join(' of ')} of the step ${step} is done.`);
   } else await makeTables(study, flags);
 }
