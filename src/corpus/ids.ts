@@ -52,17 +52,18 @@ export function photoKeys(asked: readonly PhotoIds[], known: readonly PhotoIds[]
   const named = asked.some(({ image = '' }) => /\D/.test(image)) && known.some(({ image }) => image);
   const columns = ['imageId', 'image', 'number', ...(named ? [] : (['id'] as const))] as const;
   const [ours, theirs] = [asked, known].map((rows) => columns.filter((column) => rows.some((row) => row[column])));
-  const nameIn = (column: keyof PhotoIds) => (row: PhotoIds) => plainPath(row[column] ?? photoOf(row));
+  const nameOf = (row: PhotoIds, column: keyof PhotoIds): string => plainPath(row[column] ?? photoOf(row));
   let best = { matches: -1, key: photoOf };
   for (const [our, their] of ours.flatMap((our) => theirs.map((their) => [our, their]))) {
-    const [find, findBack] = [nameIndex(known.map(nameIn(their))), nameIndex(asked.map(nameIn(our)))];
-    const found = new Map(asked.map((row) => [row, find(nameIn(our)(row))]));
+    const find = nameIndex(known.map((row) => nameOf(row, their)));
+    const findBack = nameIndex(asked.map((row) => nameOf(row, our)));
+    const found = new Map(asked.map((row) => [row, find(nameOf(row, our))]));
     // Of a/1.jpg and b/1.jpg, neither is known to be 1.jpg.
-    for (const [row, name] of found) if (name && findBack(name) !== nameIn(our)(row)) found.set(row, undefined);
+    for (const [row, name] of found) if (name && findBack(name) !== nameOf(row, our)) found.set(row, undefined);
     // Nor do two numbers overrule them.
     const weight = named && our === 'image' && their === 'image' ? asked.length + 1 : 1;
     const matches = weight * [...found.values()].filter(Boolean).length;
-    const key = (row: PhotoIds): string => found.get(row) ?? nameIn(found.has(row) ? our : their)(row);
+    const key = (row: PhotoIds): string => found.get(row) ?? nameOf(row, found.has(row) ? our : their);
     if (matches > best.matches) best = { matches, key };
   }
   return best.key;
