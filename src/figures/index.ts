@@ -19,4 +19,5 @@ export {
   type Series,
 } from './plots';
 export { intervalOf, scoreBars, withColumns } from './results';
+export { differenceCells, scoreCells } from './score-cells';
 export { type TableOptions, toFrame } from './tables';

@@ -1,7 +1,9 @@
 /** The model and the photos that the teaching notebooks work with, online or not. */
 import { type Captioner, loadCaptioner } from '../captioning/captioner';
 import { type SamplePhoto, samplePhotos } from '../corpus/samples';
+import { writeAtomically } from '../io/atomic';
 import { UserError } from '../io/errors';
+import { cachePath, packagePath } from '../io/paths';
 import { modelFolder } from '../stored/checkpoint';
 import { openStudyCorpus } from './corpora';
 import type { Reporter } from './reporter';
@@ -17,6 +19,8 @@ export interface Lesson {
   captioner: Captioner;
   /** Each with three guides that are in it. */
   photos: (SamplePhoto & { guides: string[] })[];
+  /** The first photo's path, with a guide and a true caption, as `dataset` takes them. */
+  example: { image: string; guide: string; caption: string };
 }
 
 const GUIDES = {
@@ -25,18 +29,27 @@ const GUIDES = {
   astronaut: ['flag', 'helmet', 'smiling'],
   cat: ['cat', 'eyes', 'whiskers'],
 };
+const EXAMPLE = { guide: 'camera', caption: 'a man in a black coat looks through a camera' };
 
 async function onScenes(scenes: Study, reporter: Reporter): Promise<Omit<Lesson, 'origin'>> {
   const rows = [{ corpus: ['sentences'], variant: ['T+G+R_GR'], model: { copy: [true] } }];
   const study: Study = { ...scenes, tables: { lesson: { rows, metrics: ['cider'], compare: [] } } };
   const [{ folder }] = (await runStudy(study, { ...reporter, tables: ['lesson'] })).runs;
-  const [corpus, guides] = [await openStudyCorpus(scenes, 'sentences'), new Map<string, Set<string>>()];
-  for await (const { image, guide = '', split } of corpus.examples())
-    if (split === 'test') guides.set(image, (guides.get(image) ?? new Set<string>()).add(guide));
+  // For each test picture, a caption by each of its guides.
+  const [corpus, pictures] = [await openStudyCorpus(scenes, 'sentences'), new Map<string, Record<string, string>>()];
+  for await (const { image, guide = '', caption, split } of corpus.examples())
+    if (split === 'test') pictures.set(image, { ...pictures.get(image), [guide]: caption });
+  const chosen = [...pictures].filter(([, captions]) => Object.keys(captions).length >= 3).slice(0, 3);
   const photos: Lesson['photos'] = [];
-  for (const [image, own] of [...guides].filter(([, { size }]) => size >= 3).slice(0, 3))
-    photos.push({ photo: await corpus.photo(image), credit: 'A synthetic scene', guides: [...own].slice(0, 3) });
-  return { real: false, folder, captioner: await loadCaptioner(folder), photos };
+  for (const [image, captions] of chosen) {
+    const guides = Object.keys(captions).slice(0, 3);
+    photos.push({ photo: await corpus.photo(image), credit: 'A synthetic scene', guides });
+  }
+  const [[name, captions]] = chosen;
+  const [image, guide] = [cachePath('lesson', name), photos[0].guides[1]];
+  await writeAtomically(image, photos[0].photo);
+  const example = { image, guide, caption: captions[guide] };
+  return { real: false, folder, captioner: await loadCaptioner(folder), photos, example };
 }
 
 /** The shipped model with real photos; or, if SigLIP cannot be had, a model trained now on `scenes`, a study of them. */
@@ -50,6 +63,7 @@ export async function openLesson(scenes: Study, reporter: Reporter = {}): Promis
       folder: modelFolder('shipped'),
       captioner: await loadCaptioner(),
       photos,
+      example: { image: packagePath('data', 'photos', 'photographer.jpg'), ...EXAMPLE },
     };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
