@@ -1,12 +1,15 @@
 import type { Data } from 'plotly.js';
+import { checkArgument, is } from '../io/arguments';
 import { escapeLabel } from './html';
-import { axisOf, colourOf, type Figure, HEIGHT, layoutOf } from './plots';
+import { axisOf, colourOf, type Figure, HEIGHT, layoutOf, VALUE } from './plots';
 
 export interface CurvePoint {
   step: number;
   loss: number;
   devCider?: number;
 }
+
+export const POINT = is.objectWith({ step: is.number, loss: VALUE });
 
 /** A long run is averaged down to this many points, which keeps a redraw quick and a notebook small. */
 const MAX_POINTS = 150;
@@ -17,7 +20,10 @@ const DASHES = ['solid', 'dot', 'dash'] as const;
 
 /** Training loss and, once any run has one, dev CIDEr beside it. A run has one colour in both. */
 export function curvesFigure(runs: Readonly<Record<string, readonly CurvePoint[]>>, title = 'Learning curves'): Figure {
+  checkArgument('curvesFigure', 'runs', runs, is.object);
+  checkArgument('curvesFigure', 'the title', title, is.string);
   const data = Object.entries(runs).flatMap(([run, points], index): Data[] => {
+    checkArgument('curvesFigure', `runs.${run}`, points, is.listOf(POINT));
     const name = escapeLabel(run);
     const style = {
       type: 'scatter',

@@ -3,10 +3,11 @@ import type { DataFrame } from 'danfojs-node';
 import { type Display, display, newDisplay } from 'tslab';
 import type { Inspection } from '../captioning/inspect';
 import { checkArgument, is } from '../io/arguments';
-import { type CurvePoint, curvesFigure } from './curves';
+import { type CurvePoint, curvesFigure, POINT } from './curves';
 import { galleryHtml, type ShownPhoto } from './gallery';
 import { escapeLabel } from './html';
 import { regionsHtml } from './inspection';
+import { endIfStopped } from './notebook';
 import type { Photo } from './photos';
 import { type Figure, PLOTLY_MIME } from './plots';
 import { progressText } from './progress';
@@ -54,7 +55,9 @@ export function liveCurves(title?: string): LiveCurves {
   };
   return {
     add(run, point) {
-      checkArgument('add', 'point', point, is.objectWith({ step: is.number }));
+      endIfStopped();
+      checkArgument('liveCurves', 'the run', run, is.string);
+      checkArgument('liveCurves', 'point', point, POINT);
       const { step, loss, devCider, steps, secondsLeft } = point;
       const points = runs.get(run) ?? [];
       runs.set(run, points);
@@ -83,6 +86,9 @@ export function liveProgress(title: string): LiveProgress {
   place.text(`${title}…`);
   return {
     update(done, total) {
+      endIfStopped();
+      checkArgument('liveProgress', 'done', done, is.number);
+      checkArgument('liveProgress', 'total', total, is.number);
       const now = performance.now();
       if (done < total && now - drawnAt < REDRAW_MS) return;
       place.text(`${title}: ${progressText(done, total, ((now - startedAt) / 1000 / done) * (total - done))}`);

@@ -8,6 +8,8 @@ import { jpegSource, PHOTO, type Photo, thumbnail } from './photos';
 import { colourOf, type Figure, layoutOf } from './plots';
 
 const THUMBNAIL = 128;
+/** The room that a step's subtokens need. On a narrower screen the report lets the beam scroll sideways. */
+const STEP_WIDTH = 56;
 /** The brightness of a region that got no attention. */
 const DARKEST = 0.2;
 const INSPECTION = is.objectWith({ sequence: is.list, words: is.list });
@@ -79,9 +81,10 @@ export function beamFigure(inspection: Inspection): Figure {
     layout: {
       ...layout,
       legend: { orientation: 'h', y: -0.2 },
+      meta: { minWidth: STEP_WIDTH * (beams.length + 1) },
       xaxis: { ...layout.xaxis, dtick: 1 },
       yaxis: { ...layout.yaxis, dtick: 1, range: [rows + 0.3, 0.5] },
-    },
+    } as Figure['layout'],
   };
 }
 

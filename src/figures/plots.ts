@@ -1,5 +1,6 @@
 /** Figures as plain plotly data. Nothing here draws: JupyterLab, the report or Chromium does. */
 import type { Data, Layout, LayoutAxis, PlotData } from 'plotly.js';
+import { checkArgument, is, rule, type Rule } from '../io/arguments';
 import { escapeLabel } from './html';
 
 export const PLOTLY_MIME = 'application/vnd.plotly.v1+json';
@@ -53,24 +54,65 @@ const SYMBOLS = ['circle', 'square', 'triangle-up', 'cross', 'x', 'star', 'trian
 /** Past this many points, markers hide a line. */
 const MAX_MARKED_POINTS = 25;
 
+/** A missing value leaves a gap. */
+export const VALUE = rule('a number', (value) => typeof (value ?? 0) === 'number');
+const AXES = is.objectWith({ title: is.string, x: is.string, y: is.string });
+const ENDS = rule('[low, high]', (ends) => !ends || (Array.isArray(ends) && ends.length === 2));
+const BAR = is.objectWith({ label: is.string, value: VALUE, group: is.optional(is.string), interval: ENDS });
+
+/** If all are missing, they were most likely read from a column that is not there. */
+const VALUES: Rule = (given, name) => {
+  const values = ArrayBuffer.isView(given) ? Array.from(given as Float32Array) : (given as unknown[]);
+  const fault = is.listOf(VALUE)(values, name);
+  if (fault || values.length === 0 || values.some((value) => value !== undefined)) return fault;
+  return `${name} are all undefined. Is a column's name misspelt?`;
+};
+
+const SERIES: Rule = (series, name) => {
+  const fields = { name: is.string, x: VALUES, y: VALUES, intervals: is.optional(is.listOf(ENDS)) };
+  const fault = is.objectWith(fields)(series, name);
+  if (fault) return fault;
+  const { x, y } = series as Series;
+  return x.length === y.length ? undefined : `${name} has ${x.length} values of x, but ${y.length} of y.`;
+};
+
 export function colourOf(index: number): string {
   return PALETTE[index % PALETTE.length];
 }
 
 export function lineFigure(series: readonly Series[], axes: Axes, levels: readonly Level[] = []): Figure {
-  const lines = series.map((one, index): Data => ({
-    ...traceOf(one, index),
-    mode: one.x.length > MAX_MARKED_POINTS ? 'lines' : 'lines+markers',
-  }));
-  return { data: [...lines, ...levelTraces(levels, series)], layout: layoutOf(axes) };
+  return seriesFigure('lineFigure', series, axes, levels, ({ x }) =>
+    x.length > MAX_MARKED_POINTS ? 'lines' : 'lines+markers',
+  );
 }
 
 export function scatterFigure(series: readonly Series[], axes: Axes, levels: readonly Level[] = []): Figure {
-  const points = series.map((one, index): Data => ({ ...traceOf(one, index), mode: 'markers' }));
-  return { data: [...points, ...levelTraces(levels, series)], layout: layoutOf(axes) };
+  return seriesFigure('scatterFigure', series, axes, levels, () => 'markers');
+}
+
+function seriesFigure(
+  call: string,
+  series: readonly Series[],
+  axes: Axes,
+  levels: readonly Level[],
+  modeOf: (one: Series) => PlotData['mode'],
+): Figure {
+  checkArgument(call, 'series', series, is.listOf(SERIES));
+  checkArgument(call, 'axes', axes, AXES);
+  checkArgument(call, 'levels', levels, is.listOf(is.objectWith({ name: is.string, y: VALUE })));
+  const traces = series.map((one, index): Data => ({ ...traceOf(one, index), mode: modeOf(one) }));
+  return { data: [...traces, ...levelTraces(levels, series)], layout: layoutOf(axes) };
 }
 
 export function barFigure(bars: readonly Bar[], axes: Axes): Figure {
+  checkArgument('barFigure', 'bars', bars, is.listOf(BAR));
+  checkArgument(
+    'barFigure',
+    "the bars' values",
+    bars.map(({ value }) => value),
+    VALUES,
+  );
+  checkArgument('barFigure', 'axes', axes, AXES);
   const groups = [...new Set(bars.map(({ group }) => group))];
   const firstWithPaper = groups.find((group) => bars.some((bar) => bar.group === group && bar.paper !== undefined));
   const data = groups.flatMap((group, index) => {

@@ -1,6 +1,8 @@
 import { DataFrame } from 'danfojs-node';
+import { checkArgument, checkOptions, is, type Rule } from '../io/arguments';
 import { scoreLabel } from '../metrics/catalog';
 import { escapeHtml } from './html';
+import { VALUE } from './plots';
 
 export interface TableOptions {
   title?: string;
@@ -10,18 +12,29 @@ export interface TableOptions {
   maxRows?: number;
 }
 
+const ROW: Rule = (row, name) => (Array.isArray(row) ? undefined : is.object(row, name));
+
+/** The keys that any row has. `call` names the function that was given the rows. */
+export function columnsOf(call: string, rows: readonly object[]): string[] {
+  checkArgument(call, 'rows', rows, is.listOf(ROW));
+  return [...new Set(rows.flatMap((row) => Object.keys(row)))];
+}
+
 /** A danfo DataFrame with a column for every key that any row has. danfo alone goes by position, not by key. */
 export function toFrame(rows: readonly object[]): DataFrame {
-  const columns = [...new Set(rows.flatMap((row) => Object.keys(row)))];
+  const columns = columnsOf('toFrame', rows);
   if (columns.length === 0) return new DataFrame();
   const values = rows.map((row) => columns.map((column) => (row as Record<string, unknown>)[column] ?? null));
   return new DataFrame(values, { columns });
 }
 
 export function tableHtml(table: DataFrame | readonly object[], options: TableOptions = {}): string {
+  checkOptions('showTable', options, { title: is.string, digits: is.whole, maxRows: VALUE });
   const { title, digits = 3, maxRows = 60 } = options;
   // Not `instanceof`: danfo's methods return a base class of the DataFrame that it exports.
-  const frame = 'columns' in table ? table : toFrame(table);
+  const isFrame = Array.isArray((table as DataFrame | undefined)?.columns);
+  if (!isFrame) columnsOf('showTable', table as object[]);
+  const frame = isFrame ? (table as DataFrame) : toFrame(table as object[]);
   const rows = frame.values as unknown[][];
   const columns = frame.columns.map((name, at) => {
     const numbers = rows.flatMap((row) => row[at]).filter((value) => Number.isFinite(value));
