@@ -36,8 +36,9 @@ export function textOf(text: Text): string {
   return Array.isArray(text) ? text.join('') : text;
 }
 
+/** By its tag, or by its first line, since a tag is easily forgotten. */
 export function isSolution(cell: Cell): boolean {
-  return cell.metadata?.tags?.includes('solution') ?? false;
+  return cell.metadata?.tags?.includes('solution') || /^\s*\/\/ Solution\b/.test(textOf(cell.source));
 }
 
 export function isExercise(cell: Cell): boolean {
@@ -61,6 +62,10 @@ export function readNotebook(path: string): Notebook {
   }
 }
 
+export function notebookText(notebook: Notebook): string {
+  return `${JSON.stringify(notebook, null, 1)}\n`;
+}
+
 export function writeNotebook(path: string, notebook: Notebook): Promise<void> {
-  return writeAtomically(path, `${JSON.stringify(notebook, null, 1)}\n`);
+  return writeAtomically(path, notebookText(notebook));
 }

@@ -1,8 +1,7 @@
-/** Starts tslab 1.0.22's kernel on the connection file that is given, with two of its faults mended. */
-import { createRequire } from 'node:module';
-import type { Node } from 'typescript';
-
-const load = createRequire(require.resolve('tslab'));
+/** Starts tslab 1.0.22's kernel on the connection file that is given, with its faults mended. */
+import { endWithParent } from './lifeline';
+import { stopCleanly } from './stopping';
+import { amendConverter, load, ts, withInsertions } from './tslab';
 
 /**
  * tslab does not await what it publishes. zeromq defers one send in 513, and throws on any that follows at once, so a
@@ -19,28 +18,16 @@ function publishWithoutDelay(): void {
 
 /** tslab finds an earlier cell's variable in `{ photo: photo }`, but not in `{ photo }`. */
 function spellOutShorthands(): void {
-  const ts = load('@tslab/typescript-for-tslab') as typeof import('typescript');
-  const converters = load('./converter') as typeof import('tslab/dist/converter');
-  const spelledOut = (code: string): string => {
-    let [result, copied] = ['', 0];
-    const visit = (node: Node): void => {
-      if (ts.isShorthandPropertyAssignment(node)) {
-        result += `${code.slice(copied, node.name.end)}: ${node.name.text}`;
-        copied = node.name.end;
-      }
-      ts.forEachChild(node, visit);
-    };
-    visit(ts.createSourceFile('cell.ts', code, ts.ScriptTarget.Latest));
-    return result + code.slice(copied);
-  };
-  const { createConverter } = converters;
-  converters.createConverter = (options) => {
-    const converter = createConverter(options);
-    return { ...converter, convert: (declarations, code) => converter.convert(declarations, spelledOut(code)) };
-  };
+  const spelledOut = (code: string): string =>
+    withInsertions(code, (node) =>
+      ts.isShorthandPropertyAssignment(node) ? [[node.name.end, `: ${node.name.text}`]] : [],
+    );
+  amendConverter(({ convert }) => ({ convert: (declarations, code) => convert(declarations, spelledOut(code)) }));
 }
 
+endWithParent();
 publishWithoutDelay();
 spellOutShorthands();
+stopCleanly();
 const { startKernel } = load('./main') as typeof import('tslab/dist/main');
 startKernel({ configPath: process.argv[2], enableFindLocal: false });

@@ -3,8 +3,9 @@ import { readFileSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import { marked } from 'marked';
 import { escapeHtml } from '../../src/figures/html';
-import { PLOTLY_MIME } from '../../src/figures/plots';
+import { type Figure, PLOTLY_MIME } from '../../src/figures/plots';
 import { type Cell, isSolution, type Notebook, type Output, type Text, textOf } from './ipynb';
+import { narrowLayout } from './narrow';
 import { PLOTLY_SCRIPT } from './pictures';
 
 export interface Executed {
@@ -19,20 +20,30 @@ const STYLE = `
 body { font: 16px/1.55 system-ui, sans-serif; color: #1c1c1c; background: white; max-width: 900px; margin: 2rem auto; padding: 0 1rem }
 article + article { border-top: 2px solid #ddd; margin-top: 3rem }
 pre { font-size: 13px; padding: .7rem .9rem; overflow-x: auto }
-pre.source { background: #f4f5f7; border-radius: 4px; white-space: pre-wrap }
+pre.source { background: #f4f5f7; border-radius: 4px; white-space: pre-wrap; overflow-wrap: anywhere }
 pre.stream { border-left: 3px solid #ddd; max-height: 22rem; overflow-y: auto }
 .failure { border-left: 3px solid #d55e00; white-space: pre-wrap }
 .output { overflow-x: auto }
-table { border-collapse: collapse; margin: .8rem 0; font-size: 14px; font-variant-numeric: tabular-nums }
+code { overflow-wrap: anywhere }
+table { display: block; overflow-x: auto; border-collapse: collapse; margin: .8rem 0; font-size: 14px; font-variant-numeric: tabular-nums }
 th, td { padding: .3rem .8rem; border-bottom: 1px solid #ddd }
 img { max-width: 100% }
 summary { cursor: pointer }
 nav { font-size: 14px; color: #555 }`;
 
 const DRAW_FIGURES = `
-for (const place of document.querySelectorAll('[data-figure]')) {
-  Plotly.newPlot(place, { ...JSON.parse(place.dataset.figure), config: { responsive: true, displaylogo: false } });
-}`;
+const phone = matchMedia('(max-width: 640px)');
+phone.onchange = () => {
+  for (const place of document.querySelectorAll('[data-figure]')) {
+    const { narrow, ...figure } = JSON.parse(place.dataset.figure);
+    const config = { responsive: true, displaylogo: false, displayModeBar: phone.matches ? false : 'hover' };
+    const layout = phone.matches ? narrow : figure.layout;
+    place.style.minWidth = Math.min(layout?.meta?.minWidth ?? 0, 860) + 'px';
+    place.style.height = (layout?.height ?? 450) + 'px';
+    Plotly.newPlot(place, { ...figure, layout, config });
+  }
+};
+phone.onchange();`;
 
 export function reportHtml(notebooks: readonly Executed[]): string {
   const contents = notebooks.map(
@@ -68,7 +79,11 @@ function outputHtml(output: Output): string {
   if (output.output_type === 'stream') return streamHtml(textOf(output.text));
   const { data } = output;
   const text = (type: string): string => textOf(data[type] as Text);
-  if (PLOTLY_MIME in data) return `<div data-figure="${escapeHtml(JSON.stringify(data[PLOTLY_MIME]))}"></div>`;
+  if (PLOTLY_MIME in data) {
+    const figure = data[PLOTLY_MIME] as Figure;
+    const json = JSON.stringify({ ...figure, narrow: narrowLayout(figure) });
+    return `<div class="output"><div data-figure="${escapeHtml(json)}"></div></div>`;
+  }
   if ('text/html' in data) return `<div class="output">${text('text/html')}</div>`;
   if ('text/markdown' in data) return marked.parse(text('text/markdown'), { async: false });
   if ('image/svg+xml' in data)

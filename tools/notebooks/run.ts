@@ -1,24 +1,32 @@
 /** `npm run notebooks` */
-import { Command } from 'commander';
+import { availableParallelism } from 'node:os';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { packagePath } from '../../src/io/paths';
 import { runScript } from '../script';
 import { findNotebooks, runNotebooks, type RunOptions } from './runner';
 
+function count(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
+  return Number(text);
+}
+
 const command = new Command('npm run notebooks --')
   .description('Run notebooks without Jupyter, and write an HTML report.')
   .argument('[notebooks...]', 'paths, or parts of names in notebooks/ (default: all)')
-  .option(
-    '--study <name>',
-    "scenes, scenes-smoke, photos or a study file (default: scenes; with --write, each notebook's own)",
+  .addOption(
+    new Option('--quick', 'train for a few steps on a few examples, only to see that every cell runs')
+      .implies({ study: 'scenes-smoke' })
+      .conflicts(['study', 'write']),
   )
+  .option('--jobs <count>', 'how many notebooks run at once', count, Math.min(2, availableParallelism()))
+  .option('--study <name>', "overrides what a notebook's notebookStudy() picks")
   .option('--data <folder>', "the folder that holds the study's corpora")
   .option('--out <folder>', 'where the report and the executed copies go', packagePath('report'))
   .option('--write', 'also save the outputs into the notebooks themselves')
   .option('--pictures <folder>', 'also save each figure there, as a PNG file')
   .option('--no-solutions', 'leave out the solutions of the exercises')
   .action(async (names: string[], options: RunOptions) => {
-    const study = options.study ?? (options.write ? undefined : 'scenes');
-    console.log(await runNotebooks(findNotebooks(names), { ...options, study }));
+    console.log(await runNotebooks(findNotebooks(names), options));
   });
 
 runScript(() => command.parseAsync());

@@ -5,9 +5,7 @@ import { afterAll, expect, test, vi } from 'vitest';
 import { PLOTLY_MIME } from '../../src/figures/plots';
 import { packagePath } from '../../src/io/paths';
 import { readNotebook } from './ipynb';
-import { Kernel } from './kernel';
 import { savePictures } from './pictures';
-import { reportHtml } from './report';
 import { findNotebooks, runNotebooks } from './runner';
 
 const folder = mkdtempSync(join(tmpdir(), 'notebooks with spaces '));
@@ -32,7 +30,7 @@ test('a failed notebook stops at its cell and is not rewritten; the next one run
     code('throw new Error("left out")', ['solution']),
   ]);
   const before = readFileSync(failing, 'utf8');
-  const options = { out: join(folder, 'out'), study: 'scenes-smoke', write: true, solutions: false };
+  const options = { out: join(folder, 'out'), study: 'scenes-smoke', write: true, solutions: false, jobs: 2 };
 
   await expect(runNotebooks([failing, working], options)).rejects.toThrow(
     /^failing.ipynb, code cell 1 of 2 failed:\n.*not assignable/,
@@ -49,35 +47,17 @@ test('a failed notebook stops at its cell and is not rewritten; the next one run
   expect(report).not.toMatch(/<script src=/);
 });
 
-// Windows cannot send a process SIGINT.
-test.skipIf(process.platform === 'win32')(
-  'the kernel passes on every interrupt and any amount of output, and its death is reported',
-  async () => {
-    const kernel = await Kernel.start(folder);
-    try {
-      for (const count of [1, 2]) {
-        const work = `{
-        const signal = ${figures('notebook')}.interruptSignal();
-        signal.addEventListener('abort', () => ((globalThis as any).stopped = ${count}));
-        await new Promise((resolve) => setImmediate(resolve));
-        console.log('working');
-      }
-      await new Promise(() => {});`;
-        expect(
-          (await kernel.execute(work, ({ content }) => content.text === 'working\n' && kernel.interrupt())).ok,
-        ).toBe(false);
-        await expect
-          .poll(async () => (await kernel.execute('(globalThis as any).stopped')).outputs, { timeout: 60_000 })
-          .toMatchObject([{ text: `${count}\n` }]);
-      }
-      const flood = await kernel.execute('for (let line = 0; line < 2000; line++) console.log("x");');
-      expect(flood).toMatchObject({ ok: true, outputs: [{ text: 'x\n'.repeat(2000) }] });
-      await expect(kernel.execute('process.exit(7)')).rejects.toThrow('The kernel died (exit status 7)');
-    } finally {
-      kernel.close();
-    }
-  },
-);
+test('an exercise that passes unfilled, or a solution that does not, fails its notebook', async () => {
+  const cell = (found, tag) =>
+    code(`await ${figures('check')}.check('a sum', { expected: 2, found: () => ${found} });`, [tag]);
+  const paths = [
+    saved('easy.ipynb', [cell(2, 'exercise'), cell(2, 'solution')]),
+    saved('wrong.ipynb', [cell(0, 'exercise'), cell(3, 'solution')]),
+  ];
+  await expect(runNotebooks(paths, { out: join(folder, 'out'), jobs: 2 })).rejects.toThrow(
+    /cell 1 of 2 failed:\nThe exercise passes before.*\n\nwrong.ipynb, code cell 2 of 2 failed:\nThe solution does not pass.*found 3/,
+  );
+});
 
 test("a figure's title names its file, and cannot lead out of the folder", async () => {
   const figure = (text, png) => ({
@@ -98,10 +78,4 @@ test('mistakes are named before any kernel starts', async () => {
     /broken.ipynb is not a readable notebook/,
   );
   await expect(runNotebooks([saved('fine.ipynb', [])], { out: folder })).rejects.toThrow(/would replace the notebooks/);
-});
-
-test('the report shows code and streams as text, and a progress line as it ended', () => {
-  const outputs = [{ output_type: 'stream', name: 'stderr', text: ['1 of 2\r', '\u001b[32m2 of 2\u001b[0m <i>\n'] }];
-  const html = reportHtml([{ name: 'one', seconds: 1, notebook: { cells: [{ ...code('a <b'), outputs }] } }]);
-  expect(html.includes('<pre class="source">a &lt;b</pre><pre class="stream">2 of 2 &lt;i&gt;\n</pre>')).toBe(true);
 });

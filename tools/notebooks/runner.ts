@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { NOT_YET, RIGHT } from '../../src/figures/check';
@@ -23,6 +24,8 @@ export interface RunOptions {
   pictures?: string;
   /** False leaves the cells tagged `solution` unrun. */
   solutions?: boolean;
+  /** How many notebooks run at once. They share the cores. */
+  jobs?: number;
 }
 
 /** The files that `names` mean: each is a path, or part of a name in `notebooks/`. No name means all of them. */
@@ -46,20 +49,15 @@ export async function runNotebooks(paths: readonly string[], options: RunOptions
     throw new UserError(`The executed copies would replace the notebooks in ${options.out}. Pass another --out.`);
   }
   mkdirSync(options.out, { recursive: true });
+  const jobs = Math.min(options.jobs ?? 1, paths.length);
+  const env = kernelEnvironment(options, jobs);
   const executed: Executed[] = [];
-  for (const { path, notebook } of notebooks) {
-    const started = performance.now();
-    const failure = await runCells(path, notebook, options);
-    if (!(await addPictures(notebook))) {
-      console.error(
-        `${basename(path)}: its figures get no static picture, as no Chromium started. GUIDED_CAPTIONING_CHROMIUM names one.`,
-      );
-    }
-    if (options.pictures) await savePictures(notebook, options.pictures, basename(path, '.ipynb'));
-    await writeNotebook(join(options.out, basename(path)), notebook);
-    if (options.write && !failure) await writeNotebook(path, notebook);
-    executed.push({ name: basename(path, '.ipynb'), notebook, seconds: (performance.now() - started) / 1000, failure });
-  }
+  // The jobs share one iterator, so each takes the next notebook that has not begun.
+  const waiting = notebooks.entries();
+  const job = async (): Promise<void> => {
+    for (const [index, { path, notebook }] of waiting) executed[index] = await runAndSave(path, notebook, options, env);
+  };
+  await Promise.all(Array.from({ length: jobs }, job));
   const report = resolve(options.out, 'index.html');
   await writeAtomically(report, reportHtml(executed));
   const failures = executed.flatMap(({ failure }) => failure ?? []);
@@ -67,20 +65,47 @@ export async function runNotebooks(paths: readonly string[], options: RunOptions
   return report;
 }
 
-/** Fills in the outputs up to the first cell that fails, and resolves to that failure. */
-async function runCells(path: string, notebook: Notebook, options: RunOptions): Promise<string | undefined> {
+function kernelEnvironment({ study, data }: RunOptions, jobs: number): NodeJS.ProcessEnv {
+  const threads = process.env.TF_NUM_INTRAOP_THREADS ?? String(Math.ceil(availableParallelism() / jobs));
+  // A kernel works in its notebook's folder, where a relative path would mean something else.
+  return {
+    ...(study && { GUIDED_CAPTIONING_STUDY: /[./\\]/.test(study) ? resolve(study) : study }),
+    ...(data && { GUIDED_CAPTIONING_DATA: resolve(data) }),
+    ...(jobs > 1 && { TF_NUM_INTRAOP_THREADS: threads }),
+  };
+}
+
+async function runAndSave(
+  path: string,
+  notebook: Notebook,
+  options: RunOptions,
+  env: NodeJS.ProcessEnv,
+): Promise<Executed> {
+  const [file, name, started] = [basename(path), basename(path, '.ipynb'), performance.now()];
+  const failure = await runCells(file, notebook, await Kernel.start(dirname(path), env), options);
+  if (!(await addPictures(notebook)))
+    console.error(
+      `${file}: its figures get no static picture, as no Chromium started. GUIDED_CAPTIONING_CHROMIUM names one.`,
+    );
+  if (options.pictures) await savePictures(notebook, options.pictures, name);
+  await writeNotebook(join(options.out, file), notebook);
+  if (options.write && !failure) await writeNotebook(path, notebook);
+  return { name, notebook, seconds: (performance.now() - started) / 1000, failure };
+}
+
+/** Fills in the outputs up to the first cell that fails, closes the kernel, and resolves to that failure. */
+async function runCells(
+  file: string,
+  notebook: Notebook,
+  kernel: Kernel,
+  options: RunOptions,
+): Promise<string | undefined> {
   const code = notebook.cells.filter((cell) => cell.cell_type === 'code');
   for (const cell of code) Object.assign(cell, { execution_count: null, outputs: [] });
   const cells = code.filter((cell) => options.solutions !== false || !isSolution(cell));
-  const { study, data } = options;
-  // The kernel works in the notebook's folder, where a relative path would mean something else.
-  const kernel = await Kernel.start(dirname(path), {
-    ...(study && { GUIDED_CAPTIONING_STUDY: /[./\\]/.test(study) ? resolve(study) : study }),
-    ...(data && { GUIDED_CAPTIONING_DATA: resolve(data) }),
-  });
   try {
     for (const [index, cell] of cells.entries()) {
-      const place = `${basename(path)}, code cell ${index + 1} of ${cells.length}`;
+      const place = `${file}, code cell ${index + 1} of ${cells.length}`;
       console.error(place);
       const started = performance.now();
       const { ok, outputs } = await kernel
@@ -94,10 +119,11 @@ async function runCells(path: string, notebook: Notebook, options: RunOptions): 
         }));
       Object.assign(cell, { execution_count: index + 1, outputs });
       const seconds = Math.round((performance.now() - started) / 1000);
-      if (seconds >= 10) console.error(`  took ${seconds} s`);
+      if (seconds >= 10) console.error(`${place} took ${seconds} s`);
       if (!ok)
         return `${place} failed:\n${stripVTControlCharacters(printed(outputs, 'stderr').at(-1) ?? '').trimEnd()}`;
-      const fault = exerciseFault(cell);
+      // A notebook without solutions is a student's, whose exercises are meant to pass.
+      const fault = code.some(isSolution) && exerciseFault(cell);
       if (fault) return `${place} failed:\n${fault}`;
     }
     return undefined;
