@@ -50,7 +50,7 @@ runScript(async () => {
     .option('--no-scores', 'keep the saved scores of "output = T"')
     .parse()
     .opts<{ data: string; labels: boolean; scores: boolean }>();
-  const [study, folder] = [await loadStudy('photos', options), surveyFolder('photos')];
+  const [study, folder] = [await loadStudy('photos', { data: options.data }), surveyFolder('photos')];
   const missing = missingFiles(study, study.statistics?.corpora);
   if (missing.length > 0) throw new UserError(`Missing: ${missing.join(', ')}.`);
   const survey = await surveyStudy(study, { labelPhotos: options.labels, onNote: console.error });

@@ -1,17 +1,20 @@
 import type { Reporter } from '../../src/study/reporter';
-import { type Cells, readableTable } from '../../src/study/table-files';
+import type { Cells } from '../../src/study/table-files';
+import { type Layout, readableTable } from '../../src/study/table-text';
 import { columns, note } from './output';
 import { progressReporter } from './progress';
 
 /** Follows a study on standard error. */
 export function studyReporter(): Reporter {
   const progress = progressReporter();
+  // Several runs may go on at once, each at its own pace.
+  const runs: Record<string, typeof progress> = {};
   return {
     onNote: note,
     onExtraction: (what, done, total) => progress(done, total, what),
     onProgress(run, { step, steps, loss, devCider, earlier }) {
       if (earlier) return;
-      progress(step, steps, `${run}, steps`);
+      (runs[run] ??= progressReporter())(step, steps, `${run}, steps`);
       const clearLine = process.stderr.isTTY ? '\r\x1b[K' : '';
       if (devCider !== undefined)
         note(`${clearLine}${run}: step ${step}, loss ${loss.toFixed(3)}, dev CIDEr ${devCider.toFixed(3)}`);
@@ -20,6 +23,15 @@ export function studyReporter(): Reporter {
 }
 
 /** A table for the terminal. Its CSV file also has the intervals and the counts. */
-export function describeTable(rows: Cells[]): string {
-  return columns(readableTable(rows, { intervals: false }));
+export function describeTable(rows: Cells[], layout: Layout = {}): string {
+  const { lines, notes } = readableTable(rows, layout);
+  return [columns(lines), ...notes].join('\n');
+}
+
+/** A table, and under it the paired tests on the first of its scores. */
+export function describeResult(tables: Record<string, Cells[]>, name: string, layout?: Layout): string {
+  const all = tables[`${name}-comparisons`] ?? [];
+  const tests = all.filter(({ score }) => score === all[0].score);
+  const shown = { columns: ['first', 'second', 'test', 'score', 'difference', 'p_corrected', 'verdict', 'partial'] };
+  return `${name}\n${describeTable(tables[name], layout)}${tests.length > 0 ? `\n\n${describeTable(tests, shown)}` : ''}`;
 }

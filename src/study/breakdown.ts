@@ -1,5 +1,5 @@
 /** A table's scores by kind of guide: seen or unseen in training; object, concept or action. */
-import { type Statistics, summarizeStatistics } from '../metrics/score';
+import type { Statistics } from '../metrics/score';
 import { modelText } from '../text/vocabulary';
 import type { Cells } from './table-files';
 import { type RowResult, scoreCells } from './tables';
@@ -13,7 +13,13 @@ function only(statistics: Statistics, ids: Set<string>): Statistics {
 export async function breakdownCells(results: RowResult[]): Promise<Cells[]> {
   const cells: Cells[] = [];
   for (const { system, guides, tests } of results) {
-    const [{ test, captions, statistics }] = tests;
+    const [
+      {
+        test,
+        captions: [captions],
+        statistics,
+      },
+    ] = tests;
     const groups = captions.map(({ guide, kind }) => [
       guides && (guides.has(modelText(guide)) ? 'seen' : 'unseen'),
       kind,
@@ -22,11 +28,10 @@ export async function breakdownCells(results: RowResult[]): Promise<Cells[]> {
       const ids = new Set(captions.filter((_, index) => groups[index].includes(group)).map(({ id }) => id));
       // Diversity is of a photo's captions together, so a part of them has none.
       const parts = statistics
-        .map((each) => only(each, ids))
-        .filter(({ ids, rows }) => ids.length > 0 && !rows.diversity);
-      const summaries = await Promise.all(parts.map((part) => summarizeStatistics(part)));
+        .map((seeds) => seeds.map((each) => only(each, ids)))
+        .filter(([{ ids, rows }]) => ids.length > 0 && !rows.diversity);
       if (ids.size > 0)
-        cells.push(Object.assign({ system, test, guides: group, count: ids.size }, ...summaries.map(scoreCells)));
+        cells.push({ system, test, guides: group, count: ids.size, ...(await scoreCells(parts, ids.size)) });
     }
   }
   return cells;

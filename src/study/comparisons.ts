@@ -1,9 +1,9 @@
 /** Paired tests between a table's rows, and what they allow one to say. */
-import { compareStatistics } from '../metrics/score';
-import { changesOf } from './rows';
+import { compareSeeds, holm } from '../metrics/seeds';
 import type { Cells } from './table-files';
-import type { RowResult } from './tables';
-import type { TableEntry } from './types';
+import { partOf, type RowResult } from './tables';
+
+const LEVEL = 0.05;
 
 /** The noise between runs: the gap from the lowest to the highest of a column, among rows that differ in their seed. */
 export function seedNoise(seeds: readonly Cells[], corpus: unknown, column: string): number | undefined {
@@ -11,49 +11,34 @@ export function seedNoise(seeds: readonly Cells[], corpus: unknown, column: stri
   return values.length > 1 ? Math.max(...values) - Math.min(...values) : undefined;
 }
 
-function verdictOf(difference: number, [low, high]: readonly number[] = [0, 0], p: number, noise = 0): string {
-  if ((low <= 0 && high >= 0) || p >= 0.05 || Math.abs(difference) <= noise) return 'cannot be told apart';
-  return difference > 0 ? 'first is higher' : 'second is higher';
-}
-
-/** Each pair that the table names, of variants or of corpora, between rows that differ in nothing else. */
-export async function comparisonCells(
-  { compare }: TableEntry,
-  results: RowResult[],
-  seeds: Cells[] = [],
-): Promise<Cells[]> {
-  const isPair = ({ row: a }: RowResult, { row: b }: RowResult): boolean =>
-    a.test === b.test &&
-    JSON.stringify(changesOf(a)) === JSON.stringify(changesOf(b)) &&
-    compare.some(
-      ([x, y]) => (a.variant === x && b.variant === y && a.corpus === b.corpus) || (a.corpus === x && b.corpus === y),
-    );
-  const cells: Cells[] = [];
-  for (const first of results)
-    for (const second of results.filter((each) => isPair(first, each)))
-      for (const [place, { test, statistics }] of first.tests.entries())
-        for (const [metric, own] of statistics.entries()) {
-          const { differences, differenceIntervals, pValues } = await compareStatistics(
-            own,
-            second.tests[place].statistics[metric],
-          );
-          for (const [score, difference] of Object.entries(differences)) {
-            const [low, high] = differenceIntervals[score] ?? [];
-            const noise = seedNoise(seeds, first.row.corpus, place === 0 ? score : `${test}_${score}`);
-            const verdict = verdictOf(difference, differenceIntervals[score], pValues[score], noise);
-            cells.push({
-              first: first.system,
-              second: second.system,
-              test,
-              score,
-              difference,
-              low,
-              high,
-              p: pValues[score],
-              noise,
-              verdict,
-            });
-          }
+/** Every score of every pair, corrected together. `seeds` is the table that the key `noise` names. */
+export async function comparisonCells(pairs: RowResult[][], seeds: Cells[] = []): Promise<Cells[]> {
+  const scores = pairs.flatMap(([{ tests }]) => tests.flatMap(({ cells }) => Object.keys(cells)));
+  // A drawn p is at least 1 / resamples, and must be able to pass the correction.
+  const enough = Math.max(1000, (2 / LEVEL) * scores.filter((column) => column.endsWith('_low')).length);
+  const found = [];
+  for (const [first, second] of pairs)
+    for (const [place, { test, statistics, captions }] of first.tests.entries())
+      for (const [metric, own] of statistics.entries()) {
+        const resamples = first.runs.length + second.runs.length === 0 ? enough : undefined;
+        const compared = await compareSeeds(own, second.tests[place].statistics[metric], { resamples });
+        for (const [score, difference] of Object.entries(compared.differences)) {
+          const [[low, high] = [], p] = [compared.differenceIntervals[score], compared.pValues[score]];
+          const noise = seedNoise(seeds, first.row.corpus, place === 0 ? score : `${test}_${score}`);
+          found.push({
+            cells: { first: first.system, second: second.system, test, score, difference, low, high, p, noise },
+            partial: partOf(own[0], captions[0].length),
+            hasOneSeed: first.runs.length === 1 || second.runs.length === 1,
+          });
         }
-  return cells;
+      }
+  const corrected = holm(found.map(({ cells }) => cells.p));
+  return found.map(({ cells, partial, hasOneSeed }, at) => {
+    const { difference, low = 0, high = 0 } = cells;
+    const winner = hasOneSeed
+      ? 'cannot be told apart with one seed'
+      : `${difference > 0 ? 'first' : 'second'} is higher`;
+    const verdict = corrected[at] < LEVEL && low * high > 0 ? winner : 'cannot be told apart';
+    return { ...cells, verdict, p_corrected: corrected[at], ...(partial && { partial }) };
+  });
 }

@@ -6,13 +6,18 @@ import { sampleCorpus } from '../corpus/samples';
 import { scenes } from '../corpus/scenes';
 import type { Corpus } from '../corpus/types';
 import type { FeatureSource } from '../data/photo-features';
-import { notAmong } from '../io/arguments';
+import { checkArgument, notAmong } from '../io/arguments';
 import { UserError } from '../io/errors';
-import type { Study } from './types';
+import { modelFolder } from '../stored/checkpoint';
+import { STUDY, type Study } from './types';
 
 export function dataPath(study: Study, path: string): string {
   return resolve(study.data, path);
 }
+
+/** The folder of a model that a study names. */
+export const modelPath = (study: Study, name: string): string =>
+  name === modelFolder(name) ? dataPath(study, name) : modelFolder(name);
 
 export const isSynthetic = ({ corpora }: Study): boolean =>
   Object.values(corpora).every(({ scenes, mix }) => scenes ?? mix);
@@ -51,6 +56,7 @@ export function featuresOf(study: Study, corpus: string, inputs: Set<string>): R
 
 /** One of the study's corpora, by the name that its study file gives it. */
 export async function openStudyCorpus(study: Study, name: string): Promise<Corpus> {
+  checkArgument('openStudyCorpus', 'the study', study, STUDY);
   const names = Object.keys(study.corpora).filter((each) => !study.corpora[each].mix);
   if (!names.includes(name)) throw new UserError(`In the study "${study.name}" ${notAmong(name, names, 'corpus')}`);
   const {

@@ -1,9 +1,12 @@
 /** A table's systems side by side on a few photos, as in the paper's Figures 3 to 5. */
 import { samplePhotos } from '../corpus/samples';
+import { checkArgument, is, rule } from '../io/arguments';
 import { openStudyCorpus } from './corpora';
 import type { Cells } from './table-files';
 import type { RowResult } from './tables';
-import type { Study } from './types';
+import { STUDY, type Study } from './types';
+
+const IS_GIVEN = rule("as in a study's gallery", (value) => value !== undefined);
 
 export interface GalleryItem {
   /** The photo's file as bytes. */
@@ -32,6 +35,8 @@ export function galleryCells(results: readonly RowResult[]): Cells[] {
 
 /** Rows of a gallery with their photos, for `showGallery`. */
 export async function galleryItems(study: Study, rows: readonly Cells[]): Promise<GalleryItem[]> {
+  checkArgument('galleryItems', 'the study', study, STUDY);
+  checkArgument('galleryItems', 'rows', rows, is.listOf(is.objectWith({ photos: IS_GIVEN, image: IS_GIVEN })));
   const items: GalleryItem[] = [];
   const photoOf = ({ photos, image }: Cells): string => JSON.stringify([photos, image]);
   for (const [photo, first] of new Map(rows.map((row) => [photoOf(row), row]))) {

@@ -5,16 +5,16 @@ import { type ModelOptions, parseVariant, trainingSettings, type TrainingSetting
 import type { PreparedCorpus } from '../data/prepared';
 import { testSplit } from '../data/test-items';
 import { fingerprint } from '../io/fingerprint';
-import { checkpointPath, loadModel, modelFolder } from '../stored/checkpoint';
-import { dataPath } from './corpora';
+import { checkpointPath, loadModel } from '../stored/checkpoint';
+import { modelPath } from './corpora';
 import { skewed } from './guide-shares';
 import { methodOf } from './methods';
-import { modelChoiceOf, partsOf, type Row, trainingOf } from './rows';
+import { hasModel, modelChoiceOf, partsOf, type Row, runName, trainingOf } from './rows';
 import type { Study } from './types';
 import type { Workspace } from './workspace';
 
 export interface Job {
-  /** Made of all that the run depends on, but for the kit's code, and of nothing else. */
+  /** Made of all that the run depends on, but for the kit's code, and of nothing else: no path, and no time. */
   key: string;
   train: Mix;
   training: TrainingSettings & Study['training'];
@@ -48,7 +48,7 @@ async function partOf(workspace: Workspace, row: Row, [name, share]: [string, nu
 
 /** The corpus's features that the row's model reads. */
 export function inputsOf(study: Study, row: Row, { features }: PreparedCorpus): ImageInput[] {
-  const { images } = parseVariant(row.variant, Object.keys(study.features));
+  const images = hasModel(row) ? parseVariant(row.variant, Object.keys(study.features)).images : [];
   return features.inputs.filter(({ name }) => images.includes(name));
 }
 
@@ -59,7 +59,7 @@ async function newJob(workspace: Workspace, row: Row): Promise<Job> {
   const asked = trainingOf(study, row);
   const training = { ...asked, ...trainingSettings(asked, parts[0].examples.length) };
   const { from, create, ...size } = modelChoiceOf(study, row);
-  const start = from && (from === modelFolder(from) ? dataPath(study, from) : modelFolder(from));
+  const start = from && modelPath(study, from);
   const { guided, images } = parseVariant(row.variant, Object.keys(study.features));
   const variant = variantOf({ guided, images: images.map((name) => ({ name })) });
   const options: ModelOptions = { variant, seed: training.seed, ...(start ? {} : size) };
@@ -89,7 +89,7 @@ async function newJob(workspace: Workspace, row: Row): Promise<Job> {
 }
 
 export const jobOf = (workspace: Workspace, row: Row): Promise<Job> =>
-  workspace.once(['job', { ...row, test: undefined, decoding: undefined }], () => newJob(workspace, row));
+  workspace.once(['job', runName(row)], () => newJob(workspace, row));
 
 /** The options of `generate`. */
 export function decodingOf(study: Study, changes: Row['decoding'] = {}): NonNullable<FitOptions['decoding']> {

@@ -2,18 +2,21 @@
 import { readdirSync, statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { z } from 'zod';
-import { GUIDE } from '../core';
+import { GUIDE, variantOf } from '../core';
 import { guideSourceNames } from '../corpus/guides';
 import { NO_GUIDES } from '../data/prepared';
-import { notAmong } from '../io/arguments';
+import { checkArgument, checkOptions, is, notAmong } from '../io/arguments';
 import { messageOf, UserError } from '../io/errors';
 import { isObject, readJson } from '../io/json';
 import { packagePath } from '../io/paths';
 import { METRIC_NAMES } from '../metrics/catalog';
+import { readSettings } from '../stored/checkpoint';
 import { labellerNames } from '../vision/labels';
 import { featureNames } from '../vision/registry';
+import { modelPath } from './corpora';
 import { exportedNames, loadModules, methodOf } from './methods';
-import { captionsFile, modelChoiceOf, rowsOf, savedTests, systemName, trainingOf } from './rows';
+import { pairsOf } from './pairs';
+import { captionsFile, modelChoiceOf, rowsOf, savedTests, seedNames, systemName, trainingOf } from './rows';
 import { STUDY_FILE } from './schema';
 import { BEST, OUTPUT_IS_GUIDE, type Study } from './types';
 
@@ -51,9 +54,11 @@ async function contentOf(file: string, children: string[] = []): Promise<unknown
 }
 
 /** Loads one of the kit's studies by name (`scenes`, `photos`, …), or a study file by its path. */
-export async function loadStudy(nameOrFile: string, { data }: LoadOptions = {}): Promise<Study> {
+export async function loadStudy(nameOrFile: string, options: LoadOptions = {}): Promise<Study> {
+  checkArgument('loadStudy', 'the name or file', nameOrFile, is.string);
+  checkOptions('loadStudy', options, { data: is.string });
   const file = fileOf(nameOrFile);
-  const folder = data ?? (builtInNames().includes(nameOrFile) ? 'data/corpora' : dirname(file));
+  const folder = options.data ?? (builtInNames().includes(nameOrFile) ? 'data/corpora' : dirname(file));
   return parseStudy(await contentOf(file), { name: basename(file, '.json'), file, data: folder });
 }
 
@@ -79,22 +84,54 @@ export async function parseStudy(
   const fail: Fail = (place, fault) => {
     throw new UserError(`${file}, at ${place}: ${fault}`);
   };
+  completeRows(study, fail);
   checkNames(study, fail);
-  for (const table of Object.keys(study.tables)) checkCaptionFiles(study, table, fail);
+  for (const table of Object.keys(study.tables)) {
+    checkCaptionFiles(study, table, fail);
+    checked(`tables.${table}.compare`, fail, () => pairsOf(study, table));
+  }
   return study;
+}
+
+function checked<Value>(place: string, fail: Fail, work: () => Value): Value {
+  try {
+    return work();
+  } catch (error) {
+    return fail(place, messageOf(error));
+  }
+}
+
+/** A row that names no variant has that of its model. A file of captions goes by the row's name. */
+function completeRows(study: Study, fail: Fail): void {
+  for (const [table, { rows }] of Object.entries(study.tables))
+    for (const [index, row] of rows.entries()) {
+      const [place, { name, untouched, captions, model, training, seeds }] = [`tables.${table}.rows[${index}]`, row];
+      const clash = ['variant', 'captions', 'model', 'training', 'guides', 'sampleLike', 'seeds'].find(
+        (key) => String(row[key as keyof typeof row] ?? '') !== '',
+      );
+      if (untouched && clash) fail(place, `an untouched model is tested as it is, so its row takes no "${clash}"`);
+      if (seeds && training?.seed) fail(place, 'give "seeds" for one row of means, or "seed" for a row for each');
+      if (row.variant.length > 0) continue;
+      const start = untouched ?? model?.from?.[0] ?? study.model.from;
+      if (captions ? !name : !start) fail(place, captions ? 'give it a "name"' : 'give its "variant", as in "T+G"');
+      const own = (): string => variantOf(readSettings(modelPath(study, String(start))));
+      row.variant = [captions ? String(name) : checked(place, fail, own)];
+    }
 }
 
 /** No system's captions would be written over another's, even where file names ignore case. */
 function checkCaptionFiles(study: Study, table: string, fail: Fail): void {
   const writers = new Map<string, string>();
   for (const row of rowsOf(study, table))
-    for (const test of savedTests(study.tables[table], row)) {
-      const file = captionsFile(table, systemName(row), test);
-      const writer = `"${systemName(row)}" on ${test}${row.captions ? ` (from ${row.captions})` : ''}`;
-      const other = writers.get(file.toLowerCase()) ?? writer;
-      if (other !== writer) fail(`tables.${table}`, `${other} and ${writer} would share ${file}.csv; rename one`);
-      writers.set(file.toLowerCase(), writer);
-    }
+    for (const test of savedTests(study.tables[table], row))
+      for (const file of seedNames(row).map((name) => captionsFile(table, name, test))) {
+        const about = [row.name && systemName({ ...row, name: undefined }), row.captions && `from ${row.captions}`];
+        const details = [...about, row.seeds && `seeds ${row.seeds}`].filter(Boolean).join(', ');
+        const writer = `"${systemName(row)}" on ${test}${details && ` (${details})`}`;
+        const other = writers.get(file.toLowerCase()) ?? writer;
+        if (other !== writer) fail(`tables.${table}`, `${other} and ${writer} would share ${file}.csv; rename one`);
+        writers.set(file.toLowerCase(), writer);
+      }
 }
 
 /** Every name in the study refers to something. */
@@ -148,12 +185,6 @@ function checkNames(study: Study, fail: Fail): void {
     among(`tables.${name}.human`, table.human, tests, 'test');
     among(`tables.${name}.gallery`, table.gallery, tests, 'test');
     among(`tables.${name}.noise`, table.noise, Object.keys(study.tables), 'table');
-    among(
-      `tables.${name}.compare`,
-      table.compare.flat(),
-      table.rows.flatMap(({ variant, corpus }) => [...variant, ...corpus]),
-      'row with the variant or corpus',
-    );
     table.rows.forEach((row, index) => {
       const place = `tables.${name}.rows[${index}]`;
       among(`${place}.corpus`, row.corpus, corpora, 'corpus');
@@ -176,12 +207,10 @@ function checkNames(study: Study, fail: Fail): void {
     for (const row of rowsOf(study, name)) {
       const { width, heads, create } = modelChoiceOf(study, row);
       const named = { create, ...trainingOf(study, row), ...study.decoding, ...row.decoding };
-      try {
+      checked(`tables.${name}`, fail, () => {
         for (const key of ['create', 'objective', 'map', 'adjust'] as const) methodOf(study, key, named);
         RegExp(named.freeze ?? '');
-      } catch (error) {
-        fail(`tables.${name}`, messageOf(error));
-      }
+      });
       if (width % heads !== 0)
         fail(`tables.${name}`, `the model's width, ${width}, is no multiple of its heads, ${heads}`);
     }

@@ -1,5 +1,6 @@
 /** A user's own methods. A study file names them, and its modules export them. */
-import { readFileSync } from 'node:fs';
+import { readFileSync, realpathSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Adjust, createModel, Examples, Model, Objective } from '../core';
@@ -18,18 +19,20 @@ interface Methods {
 
 export async function loadModules(file: string, modules: readonly string[]): Promise<Study['modules']> {
   if (modules.length === 0) return undefined;
-  const [exports, code] = [{}, [] as string[]];
+  const [exports, files, code] = [{}, [] as string[], [] as string[]];
   for (const module of modules)
     try {
-      const path = resolve(dirname(file), module);
-      code.push(fingerprint(readFileSync(path)));
-      // The query makes Node load an ES module again once it has changed.
+      const path = realpathSync(resolve(dirname(file), module));
+      files.push(path);
+      code.push(fingerprint(readFileSync(path, 'utf8').replaceAll('\r\n', '\n')));
+      // Node must load a module again once it has changed: CommonJS leaves the cache, and an ES module gets a query.
+      delete createRequire(__filename).cache[path];
       const loaded = (await import(`${pathToFileURL(path).href}?${code.at(-1)}`)) as { default?: object };
-      Object.assign(exports, loaded.default, loaded, { default: undefined });
+      Object.assign(exports, loaded.default, loaded, { default: undefined, 'module.exports': undefined });
     } catch (error) {
       throw new UserError(`${file}, at modules: ${module} cannot be loaded: ${messageOf(error)}`);
     }
-  return { exports, hash: fingerprint(code) };
+  return { exports, files, hash: fingerprint(code) };
 }
 
 export function exportedNames({ modules }: Study, type: 'function' | 'object'): string[] {

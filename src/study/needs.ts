@@ -1,7 +1,7 @@
 /** What a study's rows need of each corpus, so that nothing else is read or extracted. */
 import { type Split, SPLITS } from '../corpus/types';
 import { parseVariant } from '../core';
-import { captionedTests, isTrained, partsOf, rivalsOf, type Row, rowsOf } from './rows';
+import { captionedTests, hasModel, isTrained, partsOf, rivalsOf, type Row, rowsOf } from './rows';
 import { BEST, type Study } from './types';
 
 export interface Needs {
@@ -38,9 +38,8 @@ export function needsOf(study: Study, tables: readonly string[], withStatistics:
       return rivalsOf(study, row).forEach(
         (rival) => (addRow(rival, []), addRow({ ...row, variant: rival.variant }, tests)),
       );
-    const trained = isTrained(row);
-    const inputs = trained ? parseVariant(row.variant, Object.keys(study.features)).images : [];
-    if (trained) add(row.corpus, ['train', 'dev'], inputs, [row.guides, row.sampleLike ?? row.guides]);
+    const inputs = hasModel(row) ? parseVariant(row.variant, Object.keys(study.features)).images : [];
+    if (isTrained(row)) add(row.corpus, ['train', 'dev'], inputs, [row.guides, row.sampleLike ?? row.guides]);
     for (const test of tests) addTest(test, row.corpus, inputs);
   };
 

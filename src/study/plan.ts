@@ -10,10 +10,10 @@ import { passesFor } from '../vision/extraction';
 import type { Features } from '../vision/extractor';
 import { extractorOf, identityOf } from '../vision/registry';
 import { needsOf } from './needs';
-import { isTrained, modelChoiceOf, partsOf, rivalsOf, type Row, rowsOf, runName, trainingOf } from './rows';
+import { modelChoiceOf, partsOf, rivalsOf, type Row, runName, trainedRows, trainingOf } from './rows';
 import { chosenTables, type StudyOptions } from './run-study';
 import { sizeUp, type Sizing } from './sizing';
-import { BEST, type Study } from './types';
+import { type Study } from './types';
 
 /** Steps are timed on a batch of at most this size, and scaled to the run's. */
 const LARGEST_BATCH = 64;
@@ -87,17 +87,15 @@ function bytesPerPhoto(stored: string[]): number {
 }
 
 /** The rows that train something. `best` is not known yet, so its dearest rival stands in for it. */
-function trainedRows(study: Study, tables: string[]): Row[] {
-  const rows = tables
-    .flatMap((table) => rowsOf(study, table))
-    .flatMap((row) => {
-      if (row.variant !== BEST) return isTrained(row) ? [row] : [];
-      const rivals = rivalsOf(study, row);
-      return [
-        ...rivals,
-        { ...row, variant: rivals.map(({ variant }) => variant).sort((a, b) => b.length - a.length)[0] },
-      ];
-    });
+function plannedRows(study: Study, tables: string[]): Row[] {
+  const dearest = (row: Row): string =>
+    rivalsOf(study, row)
+      .map(({ variant }) => variant)
+      .sort((a, b) => b.length - a.length)[0];
+  const rows = [
+    ...trainedRows(study, tables, false).map(({ row }) => row),
+    ...trainedRows(study, tables, true).map(({ row }) => ({ ...row, variant: dearest(row) })),
+  ];
   return [...new Map(rows.map((row) => [runName(row), row])).values()];
 }
 
@@ -119,7 +117,7 @@ export async function planStudy(study: Study, options: Pick<StudyOptions, 'table
     const seconds = photo ? await pace(networks, () => secondsPerPhoto(stored, photo)) : 0;
     corpora.push({ name, found, photos, hours: (photos * seconds) / 3600, bytes: photos * bytesPerPhoto(stored) });
   }
-  for (const row of trainedRows(study, tables)) {
+  for (const row of plannedRows(study, tables)) {
     const [[corpus]] = partsOf(study, row.corpus);
     const sizing = sizings.get(corpus) as Sizing;
     if (sizing.sample.length === 0) throw new UserError(`${corpus} has no train examples.`);

@@ -6,6 +6,11 @@ import { BEST, OUTPUT_IS_GUIDE, type Study, type TableEntry } from './types';
 
 /** One system on one test. `model` and `training` hold only what the row itself sets. */
 export interface Row {
+  name?: string;
+  /** It is trained once with each. */
+  seeds?: number[];
+  /** A model that is tested as it is. */
+  untouched?: string;
   corpus: string;
   variant: string;
   guides?: string;
@@ -27,24 +32,53 @@ function combinations<Combination>(lists: Partial<Record<string, unknown[]>> = {
   );
 }
 
-export function rowsOf(study: Study, table: string): Row[] {
-  return study.tables[table].rows.flatMap(
-    ({ test = ['dev'], guides, corpus, variant, sampleLike, captions, ...settings }) =>
-      combinations<Row>({
-        test,
-        guides,
-        corpus,
-        variant,
-        sampleLike: [sampleLike],
-        captions: [captions],
-        model: combinations(settings.model),
-        training: combinations(settings.training),
-        decoding: combinations(settings.decoding),
-      }),
-  );
+/** An entry with lists stands for several rows. Their names get the values in which they differ. */
+function nameAmong(name: string, row: Row, rows: Row[]): string {
+  const others = rows.map(wordsOf);
+  return [name, ...wordsOf(row).filter((word) => !others.every((words) => words.includes(word)))].join(', ');
 }
 
-export const isTrained = ({ variant, captions }: Row): boolean => variant !== OUTPUT_IS_GUIDE && !captions;
+export function rowsOf(study: Study, name: string): Row[] {
+  const table = study.tables[name];
+  return table.rows.flatMap(({ test = ['dev'], guides, corpus, variant, model, training, decoding, ...entry }) => {
+    const rows = combinations<Row>({
+      ...{ test, guides, corpus, variant },
+      ...{ model: combinations(model), training: combinations(training), decoding: combinations(decoding) },
+    }).map((row) => ({ ...entry, ...row }));
+    return rows.map((row) => ({
+      ...row,
+      name: row.name && nameAmong(row.name, row, rows),
+      seeds: isTrained(row) && !training?.seed ? (row.seeds ?? table.seeds ?? study.seeds) : undefined,
+    }));
+  });
+}
+
+export const hasModel = ({ variant, captions }: Row): boolean => variant !== OUTPUT_IS_GUIDE && !captions;
+export const isTrained = (row: Row): boolean => hasModel(row) && !row.untouched;
+
+/** The row as one row for each of its runs. */
+export const bySeed = ({ seeds, ...row }: Row): Row[] =>
+  seeds?.map((seed) => ({ ...row, training: { ...row.training, seed } })) ?? [row];
+
+/** The tables' runs, each with the tests that it is asked: those on the variant `best`, or else all others. */
+export function trainedRows(study: Study, tables: string[], best: boolean): { row: Row; tests: string[] }[] {
+  const rows = tables.flatMap((name) =>
+    rowsOf(study, name).flatMap((row) => [
+      ...bySeed(row).map((each) => ({ row: each, tests: captionedTests(study.tables[name], row) })),
+      ...(row.variant === BEST && isTrained(row) ? rivalsOf(study, row) : []).map((rival) => ({
+        row: rival,
+        tests: [],
+      })),
+    ]),
+  );
+  return rows.filter(({ row }) => isTrained(row) && (row.variant === BEST) === best);
+}
+
+/** Two rows can be paired on tests for which this is the same. */
+export function examplesOf(study: Study, row: Row, test: string): string {
+  const { corpus = row.corpus, split, guides, references, sample } = study.tests[test];
+  return JSON.stringify([partsOf(study, corpus).map(([name]) => name), split, guides, references, sample]);
+}
 
 export const scoredTests = ({ beside }: TableEntry, { test }: Row): string[] => (beside ? [test, beside] : [test]);
 
@@ -82,6 +116,7 @@ export function trainingOf(study: Study, row: Row): Study['training'] {
 export function changesOf({
   guides,
   sampleLike,
+  untouched,
   model,
   training,
   decoding,
@@ -90,6 +125,7 @@ export function changesOf({
   return {
     ...(guides && { guides }),
     ...(sampleLike && { sampleLike }),
+    ...(untouched && { untouched }),
     ...model,
     ...training,
     ...(beamWidth && { beamWidth }),
@@ -97,14 +133,20 @@ export function changesOf({
   };
 }
 
-/** As in "sentences T+G" or "sentences T+G, seed 2". */
-export function systemName(row: Row): string {
-  return [`${row.corpus} ${row.variant}`, ...Object.entries(changesOf(row)).map((change) => change.join(' '))].join(
-    ', ',
-  );
-}
+const wordsOf = (row: Row): string[] => [
+  ...[row.corpus, row.variant],
+  ...Object.entries(changesOf(row)).map((change) => change.join(' ')),
+];
 
-export const runName = (row: Row): string => systemName({ ...row, decoding: undefined });
+/** Its own name, or else as in "sentences T+G" or "sentences T+G, seed 2". */
+export const systemName = (row: Row): string =>
+  row.name ?? [`${row.corpus} ${row.variant}`, ...wordsOf(row).slice(2)].join(', ');
+
+export const runName = (row: Row): string => systemName({ ...row, name: undefined, decoding: undefined });
+
+/** What the captions of each seed are filed under. The first seed's are the ones that people rate. */
+export const seedNames = (row: Row): string[] =>
+  (row.seeds ?? [0]).map((seed, place) => systemName(row) + (place > 0 ? `, seed ${seed}` : ''));
 
 /** Where in a results folder a system's captions on a test are, without the extension. */
 export function captionsFile(table: string, system: string, test: string): string {
@@ -133,6 +175,9 @@ export function rivalsOf(study: Study, row: Row): Row[] {
     );
   const variants = new Set(plain.map(({ variant }) => variant));
   return [...variants].flatMap((variant) =>
-    parts.map((corpus) => ({ corpus, variant, model: {}, training: {}, test: 'dev' })),
+    parts.flatMap((corpus) => {
+      const seeds = plain.find((each) => each.variant === variant)?.seeds;
+      return bySeed({ corpus, variant, seeds, model: {}, training: {}, test: 'dev' });
+    }),
   );
 }

@@ -1,5 +1,5 @@
 /** A study, from its corpora to its tables: extract, train, caption, score. Whatever is already done is not redone. */
-import { notAmong } from '../io/arguments';
+import { checkArgument, checkOptions, is, notAmong } from '../io/arguments';
 import { UserError } from '../io/errors';
 import { breakdownCells } from './breakdown';
 import { comparisonCells } from './comparisons';
@@ -7,26 +7,31 @@ import { missingFiles } from './corpora';
 import { galleryCells } from './gallery';
 import { readHumanRatings } from './human-columns';
 import { needsOf } from './needs';
-import type { Reporter } from './reporter';
-import { runsOf, writeCaptions, writeCurves, writeManifest } from './results';
+import { pairsOf } from './pairs';
+import { Processes } from './processes';
+import { REPORTER } from './reporter';
+import { runsOf, saveTable } from './results';
+import { captionedTests, partsOf, rowsOf } from './rows';
 import type { Run } from './runs';
 import { statisticsTables } from './survey';
-import { type Cells, writeTable } from './table-files';
-import { type RowResult, rowResults, tableCells } from './tables';
-import type { Study } from './types';
-import { Workspace } from './workspace';
+import type { Cells } from './table-files';
+import { rowResult, type RowResult, tableCells } from './tables';
+import { trainTable } from './training';
+import { STUDY, type Study } from './types';
+import { type WorkOptions, Workspace } from './workspace';
 
 /** The name that stands for Tables 1 to 3 together. */
 const STATISTICS = 'statistics';
 
-export interface StudyOptions extends Reporter {
+export interface StudyOptions extends WorkOptions {
   /** The tables to make; by default `statistics` and all that are not marked `extra`. */
   tables?: readonly string[];
-  /** The folder that gets the tables, captions, curves and manifest. Without it, nothing is written there. */
-  out?: string;
-  /** Train again the runs that were made before the model or training code changed. */
-  retrain?: boolean;
 }
+
+export const STUDY_OPTIONS = {
+  ...{ ...REPORTER, tables: is.listOf(is.string), out: is.string, reuse: is.listOf(is.string) },
+  ...{ retrain: is.boolean, processes: is.count },
+};
 
 export interface StudyResult {
   tables: Record<string, Cells[]>;
@@ -55,37 +60,68 @@ export function chosenTables(
   return { tables: [...new Set(tables)], statistics: asked.includes(STATISTICS) };
 }
 
+/** Before any training: each test has examples. The table can do without the one that it puts beside the others. */
+async function checkTests(workspace: Workspace, name: string): Promise<void> {
+  const [{ study }, table] = [workspace, workspace.study.tables[name]];
+  for (const row of rowsOf(study, name))
+    for (const test of captionedTests(table, row))
+      for (const [corpus] of partsOf(study, study.tests[test].corpus ?? row.corpus)) {
+        const lack = await workspace.lackOfItems(corpus, test);
+        if (lack && captionedTests({ ...table, beside: undefined }, row).includes(test)) throw lack;
+        if (lack) workspace.options.onNote?.(`${name}: no scores of ${corpus} on "${test}". ${lack.message}`);
+      }
+}
+
+function resultsOf(workspace: Workspace, name: string, processes: Processes): Promise<RowResult[]> {
+  return workspace.once(['table', name], async () => {
+    const [{ study }, results] = [workspace, [] as RowResult[]];
+    await checkTests(workspace, name);
+    await trainTable(workspace, name, processes);
+    for (const row of rowsOf(study, name)) results.push(await rowResult(workspace, study.tables[name], row));
+    return results;
+  });
+}
+
+/** The table and its companions, by name. */
+async function makeTable(workspace: Workspace, name: string, processes: Processes): Promise<StudyResult['tables']> {
+  const { study, options } = workspace;
+  const { noise, breakdown, latex: { columns = [] } = {} } = study.tables[name];
+  const [pairs, results] = [pairsOf(study, name, options.onNote), await resultsOf(workspace, name, processes)];
+  const seeds = noise ? tableCells(study, noise, await resultsOf(workspace, noise, processes), []) : [];
+  const made = {
+    [name]: tableCells(study, name, results, options.out ? readHumanRatings(options.out) : []),
+    [`${name}-gallery`]: galleryCells(results),
+    [`${name}-breakdown`]: breakdown ? await breakdownCells(results) : [],
+    [`${name}-comparisons`]: await comparisonCells(
+      pairs.map((pair) => pair.map((place) => results[place])),
+      seeds,
+    ),
+  };
+  const known = [...new Set(made[name].flatMap(Object.keys))];
+  for (const column of Array.isArray(columns) ? columns : Object.keys(columns))
+    if (!known.includes(column)) options.onNote?.(`warning: ${name}, at latex: ${notAmong(column, known, 'column')}`);
+  await saveTable(workspace, name, made, results);
+  return made;
+}
+
 export async function runStudy(study: Study, options: StudyOptions = {}): Promise<StudyResult> {
-  const { out } = options;
+  checkArgument('runStudy', 'the study', study, STUDY);
+  checkOptions('runStudy', options, STUDY_OPTIONS);
   const chosen = chosenTables(study, options);
   const workspace = new Workspace(study, needsOf(study, chosen.tables, chosen.statistics), options);
-  const [tables, results]: [StudyResult['tables'], Record<string, RowResult[]>] = [{}, {}];
-  const keep = async (name: string, rows: Cells[]): Promise<void> => {
-    if (rows.length > 0) tables[name] = rows;
-    if (rows.length > 0 && out) await writeTable(out, name, rows);
-  };
-  for (const name of chosen.tables) {
-    const rows: RowResult[] = (results[name] = []);
-    for await (const row of rowResults(workspace, name)) {
-      rows.push(row);
-      await keep(name, tableCells(study, name, rows, out ? readHumanRatings(out) : []));
-      if (!out) continue;
-      await writeCaptions(out, name, row);
-      await writeCurves(out, name, rows);
-      await writeManifest(out, workspace, name, rows);
+  const [processes, made, results] = [new Processes(workspace), [] as [string, Cells[]][], [] as RowResult[]];
+  for (const name of chosen.tables) pairsOf(study, name, workspace.options.onNote);
+  try {
+    for (const name of chosen.tables) {
+      made.push(...Object.entries(await makeTable(workspace, name, processes)));
+      results.push(...(await resultsOf(workspace, name, processes)));
     }
-    await keep(`${name}-gallery`, galleryCells(rows));
-    if (study.tables[name].breakdown) await keep(`${name}-breakdown`, await breakdownCells(rows));
-    for (const done of Object.keys(results)) {
-      const { noise = done } = study.tables[done];
-      if (noise in results && [done, noise].includes(name))
-        await keep(
-          `${done}-comparisons`,
-          await comparisonCells(study.tables[done], results[done], study.tables[done].noise ? tables[noise] : []),
-        );
-    }
+  } finally {
+    await processes.close();
   }
-  if (chosen.statistics)
-    for (const [name, rows] of Object.entries(await statisticsTables(workspace))) await keep(name, rows);
-  return { tables, runs: runsOf(Object.values(results).flat()) };
+  for (const [name, rows] of Object.entries(chosen.statistics ? await statisticsTables(workspace) : {})) {
+    made.push([name, rows]);
+    await saveTable(workspace, name, { [name]: rows });
+  }
+  return { tables: Object.fromEntries(made.filter(([, rows]) => rows.length > 0)), runs: runsOf(results) };
 }

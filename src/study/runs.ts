@@ -1,12 +1,17 @@
-/** Trains a row's model, or finds it trained. A run's folder is in the cache, under the key of its job. */
+/**
+ * Trains a row's model, or finds it trained. A run's folder is in the cache, under the key of its job. A results folder
+ * keeps each run too, under the same key, with its captions and without its checkpoint: such a run is committed.
+ */
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { CurvePoint, Model, ModelSettings, Transformer } from '../core';
 import { readChecked, writeChecked } from '../io/checked-json';
 import { DamagedFile } from '../io/errors';
+import { fingerprint } from '../io/fingerprint';
 import { withLock } from '../io/lock';
 import { cachePath } from '../io/paths';
+import { mean } from '../metrics/seeds';
 import { checkpointFault, loadModel, loadWeights } from '../stored/checkpoint';
 import { fit, statePath } from '../stored/training-state';
 import { CODE_HASH } from './code-hash';
@@ -34,9 +39,26 @@ interface RunRecord {
 
 export interface Run extends RunRecord {
   name: string;
-  /** Holds the checkpoint; `loadModel` and `caption --model` take it. */
+  key: string;
+  /** Holds the checkpoint, unless the run was `reused`; `loadModel` and `caption --model` take it. */
   folder: string;
+  /** It was taken from a results folder. */
+  reused?: boolean;
 }
+
+/** A model's captions for one request. */
+export interface Written {
+  captions: string[];
+  warning?: string;
+}
+
+/** Scores are made anew from the captions, by the key of their request, so this needs no reference. */
+interface Committed {
+  run: Run;
+  written: Record<string, Written>;
+}
+
+const committedPath = (results: string, key: string): string => join(results, 'runs', `${key}.json`);
 
 const recordPath = (folder: string): string => join(folder, 'run.json');
 
@@ -85,36 +107,74 @@ async function trainWhole(workspace: Workspace, row: Row, folder: string): Promi
   });
 }
 
-function finishedRun(workspace: Workspace, folder: string, name: string): RunRecord | undefined {
-  const { retrain, onNote, onProgress } = workspace.options;
-  const record = readChecked<RunRecord>(recordPath(folder), onNote);
-  const stale = record?.code !== CODE_HASH;
-  if (!record || (stale && retrain)) return undefined;
-  const fault = checkpointFault(folder);
-  if (fault) return void onNote?.(`${name}: ${fault}, so it is trained again.`);
-  onNote?.(
-    `${name}: ${stale ? 'stale, since the model or training code has changed; --retrain trains it again' : 'already trained'}`,
-  );
+/** Tells of a run that was finished earlier, as it would have told of itself. */
+function retell({ options: { onNote, onProgress } }: Workspace, name: string, record: RunRecord, state: string): void {
+  const stale = 'stale, since the model or training code has changed; --retrain trains it again';
+  onNote?.(`${name}: ${record.code === CODE_HASH ? state : stale}`);
   for (const warning of record.warnings) onNote?.(`warning: ${name}: ${warning}`);
   for (const point of record.curve)
     onProgress?.(name, { ...point, steps: record.training.steps, secondsLeft: 0, earlier: true });
-  return record;
 }
+
+function cachedRecord({ options: { retrain, onNote } }: Workspace, key: string): RunRecord | undefined {
+  const record = readChecked<RunRecord>(recordPath(cachePath('runs', key)), onNote);
+  return retrain && record?.code !== CODE_HASH ? undefined : record;
+}
+
+export const isCached = (workspace: Workspace, key: string): boolean => cachedRecord(workspace, key) !== undefined;
 
 export async function runOf(workspace: Workspace, row: Row): Promise<Run> {
   const { key } = await jobOf(workspace, row);
-  return workspace.once(['run', key], () => {
-    const [name, folder] = [runName(row), cachePath('runs', key)];
-    const { onNote, signal } = workspace.options;
-    const work = async (): Promise<Run> => ({
-      name,
-      folder,
-      ...(finishedRun(workspace, folder, name) ?? (await trainWhole(workspace, row, folder))),
-    });
-    return withLock(folder, work, {
-      signal,
-      onWait: () => onNote?.(`${name}: waiting for another process, which holds ${folder}`),
-    });
+  const [name, folder, { onNote, signal }] = [runName(row), cachePath('runs', key), workspace.options];
+  const work = async (): Promise<Run> => {
+    const record = cachedRecord(workspace, key);
+    const fault = record && checkpointFault(folder);
+    if (fault) onNote?.(`${name}: ${fault}, so it is trained again.`);
+    else if (record) retell(workspace, name, record, 'already trained');
+    return { ...(record && !fault ? record : await trainWhole(workspace, row, folder)), name, key, folder };
+  };
+  const onWait = (): void => onNote?.(`${name}: waiting for another process, which holds ${folder}`);
+  return workspace.once(['run', key], () => withLock(folder, work, { signal, onWait }));
+}
+
+function readCommitted({ options: { reuse = [], onNote } }: Workspace, key: string): Committed[] {
+  return reuse.flatMap((results) => readChecked<Committed>(committedPath(results, key), onNote) ?? []);
+}
+
+/** The row's committed run, if the cache has none of its own and that one has captions for all of the `requests`. */
+export async function committedRun(
+  workspace: Workspace,
+  row: Row,
+  requests: readonly { key: string }[],
+): Promise<Committed | undefined> {
+  const { key } = await jobOf(workspace, row);
+  const [name, folder] = [runName(row), cachePath('runs', key)];
+  if (workspace.options.retrain || existsSync(recordPath(folder))) return undefined;
+  const found = readCommitted(workspace, key).find(({ written }) => requests.every(({ key }) => key in written));
+  if (!found) return undefined;
+  const state = 'reused from earlier results, which hold no model; --retrain trains it again';
+  await workspace.once(['reused', key], async () => retell(workspace, name, found.run, state));
+  return { ...found, run: { ...found.run, name, folder, reused: true } };
+}
+
+/** Adds to the captions that the results folder has of this run. Those of a run that went otherwise are dropped. */
+export async function commitRun(workspace: Workspace, run: Run, written: Committed['written']): Promise<void> {
+  const { out, retrain, onNote } = workspace.options;
+  const isSame = (other: Committed): boolean => fingerprint(other.run.curve) === fingerprint(run.curve);
+  await workspace.once(['checked', run.key], async () => {
+    const [earlier] = readCommitted(workspace, run.key);
+    const scores = `dev CIDEr ${run.devCider.toFixed(3)} here, and ${earlier?.run.devCider.toFixed(3)} there`;
+    if (earlier && !isSame(earlier)) onNote?.(`${run.name}: its curve differs from the committed run's: ${scores}`);
+    else if (earlier && retrain) onNote?.(`${run.name}: its curve is the same as the committed run's`);
+  });
+  if (!out) return;
+  const earlier = readChecked<Committed>(committedPath(out, run.key), onNote);
+  const kept = earlier && isSame(earlier) ? earlier : undefined;
+  const all = { ...kept?.written, ...written };
+  if (kept?.run.code === run.code && fingerprint(all) === fingerprint(kept.written)) return;
+  await writeChecked(committedPath(out, run.key), {
+    run: { ...run, folder: undefined, reused: undefined },
+    written: all,
   });
 }
 
@@ -126,11 +186,13 @@ export async function modelOf(workspace: Workspace, row: Row, { folder }: Run): 
   return model;
 }
 
-/** In place of `best`: the variant with the highest dev CIDEr on the row's corpus; for a mix, on its corpora together. */
+/** In place of `best`: the variant with the highest dev CIDEr, as a mean over its seeds and the row's corpora. */
 export async function withInputs(workspace: Workspace, row: Row): Promise<Row> {
   if (row.variant !== BEST || row.captions) return row;
-  const totals = new Map<string, number>();
-  for (const rival of rivalsOf(workspace.study, row))
-    totals.set(rival.variant, (totals.get(rival.variant) ?? 0) + (await runOf(workspace, rival)).devCider);
-  return { ...row, variant: [...totals].sort(([, a], [, b]) => b - a)[0][0] };
+  const scores = new Map<string, number[]>();
+  for (const rival of rivalsOf(workspace.study, row)) {
+    const { devCider } = (await committedRun(workspace, rival, []))?.run ?? (await runOf(workspace, rival));
+    scores.set(rival.variant, [...(scores.get(rival.variant) ?? []), devCider]);
+  }
+  return { ...row, variant: [...scores].sort(([, a], [, b]) => mean(b) - mean(a))[0][0] };
 }

@@ -1,15 +1,16 @@
 /** Results that were made earlier, such as the committed ones. Reading them needs no corpus and no model. */
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { checkArgument, checkOptions, is } from '../io/arguments';
 import { readCsv } from '../io/csv';
 import { UserError } from '../io/errors';
 import { packagePath } from '../io/paths';
 import type { CurvePoint } from '../core';
 import { seedNoise } from './comparisons';
 import { isSynthetic } from './corpora';
-import { runStudy, type StudyOptions } from './run-study';
+import { runStudy, STUDY_OPTIONS, type StudyOptions } from './run-study';
 import type { Cells } from './table-files';
-import type { Study } from './types';
+import { STUDY, type Study } from './types';
 
 export interface Results {
   /** One sentence on where the figures come from. */
@@ -26,6 +27,8 @@ function csvFiles(folder: string): Record<string, Cells[]> {
 
 /** The kit's own results by their study's name, or any folder that `study` wrote. It must hold the `tables` named. */
 export function readResults(nameOrFolder: string, tables: readonly string[] = []): Results {
+  checkArgument('readResults', 'the name or folder', nameOrFolder, is.string);
+  checkArgument('readResults', 'tables', tables, is.listOf(is.string));
   const own = packagePath('results', nameOrFolder);
   const isOwn = /^[\w-]+$/.test(nameOrFolder) && existsSync(own);
   const [folder, shown] = isOwn ? [own, `results/${nameOrFolder}`] : [nameOrFolder, nameOrFolder];
@@ -46,8 +49,11 @@ export function readResults(nameOrFolder: string, tables: readonly string[] = []
 
 /** For notebooks. A study of drawn scenes takes minutes, and is run now; any other takes hours, and is reopened. */
 export async function studyResults(study: Study, options: StudyOptions & { from?: string } = {}): Promise<Results> {
-  if (!isSynthetic(study)) return readResults(options.from ?? study.name, options.tables);
-  const { tables, runs } = await runStudy(study, options);
+  checkArgument('studyResults', 'the study', study, STUDY);
+  checkOptions('studyResults', options, { ...STUDY_OPTIONS, from: is.string });
+  const { from = study.name, ...rest } = options;
+  if (!isSynthetic(study)) return readResults(from, options.tables);
+  const { tables, runs } = await runStudy(study, rest);
   return {
     origin: 'Run now, on synthetic scenes.',
     tables,

@@ -126,9 +126,19 @@ const test = object({
   shufflePhotos: z.boolean(),
 }).partial();
 
+/** A list of seeds, or how many to take from 1 on. */
+const seeds = z
+  .union([count.max(1000).transform((length) => Array.from({ length }, (_, at) => at + 1)), z.array(z.int()).min(1)], {
+    error: 'give the number of seeds, or a list of them',
+  })
+  .refine((list) => new Set(list).size === list.length, 'a seed is listed twice');
+
 const row = object({
+  name: name.optional(),
   corpus: several(name),
-  variant: several(name),
+  variant: several(name).default([]),
+  untouched: name.optional(),
+  seeds: seeds.optional(),
   guides: several(name).optional(),
   test: several(name).optional(),
   sampleLike: name.optional(),
@@ -143,6 +153,15 @@ const table = object({
   metrics: z.array(name).min(1).default(['cider']),
   beside: name.optional(),
   compare: z.array(z.tuple([name, name])).default([]),
+  seeds: seeds.optional(),
+  latex: object({
+    columns: z.union([z.array(name).min(1), z.record(name, z.string())]),
+    spread: choice(['sd', 'interval', 'none']),
+    digits: z.int().min(0).max(6),
+    lowest: z.array(name),
+  })
+    .partial()
+    .optional(),
   matchSample: count.optional(),
   noise: name.optional(),
   human: z.array(name).optional(),
@@ -165,6 +184,7 @@ export const STUDY_FILE = object({
   model: object(MODEL).partial().default({}),
   training: object(TRAINING).partial().default({}),
   decoding: object(DECODING).partial().default({}),
+  seeds: seeds.optional(),
   tests: z.record(name, test).default({}),
   statistics: object({ corpora: z.array(name), tests: z.array(name).default([]) }).optional(),
   tables: z.record(z.string().regex(/^[\w-]+$/), table),

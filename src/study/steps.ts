@@ -1,10 +1,10 @@
 /** A study cut into tasks that can each run alone, on any machine that shares the cache. */
-import { testCaptions } from './evaluation';
+import { outputOf } from './captions';
 import { needsOf } from './needs';
-import { captionedTests, isTrained, type Row, rivalsOf, rowsOf, runName } from './rows';
+import { type Row, runName, trainedRows } from './rows';
 import { chosenTables, type StudyOptions } from './run-study';
 import { runOf, withInputs } from './runs';
-import { BEST, type Study } from './types';
+import { type Study } from './types';
 import { Workspace } from './workspace';
 
 /** In order. `train-best` trains the rows whose inputs the runs of `train` decide. */
@@ -13,13 +13,7 @@ export type Step = (typeof STEPS)[number];
 
 /** The step's runs, each with the rows that it serves and their tests. */
 export function runsOfStep(study: Study, step: Step, options: StudyOptions): { row: Row; tests: string[] }[][] {
-  const rows = chosenTables(study, options).tables.flatMap((name) =>
-    rowsOf(study, name).flatMap((row) => [
-      { row, tests: captionedTests(study.tables[name], row) },
-      ...(row.variant === BEST ? rivalsOf(study, row).map((rival) => ({ row: rival, tests: [] })) : []),
-    ]),
-  );
-  const own = rows.filter(({ row }) => isTrained(row) && (row.variant === BEST) === (step === 'train-best'));
+  const own = trainedRows(study, chosenTables(study, options).tables, step === 'train-best');
   return [...new Set(own.map(({ row }) => runName(row)))].map((name) => own.filter(({ row }) => runName(row) === name));
 }
 
@@ -40,9 +34,8 @@ export async function runStep(
       .filter((_, index) => index % parts === part - 1)
       .flat()) {
       const row = await withInputs(workspace, listed);
-      const run = await runOf(workspace, row);
-      folders.push(run.folder);
-      for (const test of tests) await testCaptions(workspace, row, run, test);
+      folders.push((await runOf(workspace, row)).folder);
+      await outputOf(workspace, row, tests);
     }
   return folders;
 }

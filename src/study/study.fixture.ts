@@ -4,6 +4,7 @@ import { onTestFinished, vi } from 'vitest';
 import { temporaryFolder } from '../corpus/miniatures.fixture';
 import { cachePath } from '../io/paths';
 import { parseStudy } from './load';
+import { runStudy } from './run-study';
 
 /** An empty cache until the test ends. It shares the native build, and no model can be downloaded into it. */
 export function temporaryCache() {
@@ -32,3 +33,20 @@ export const quickFile = (changes = {}) => ({
 
 export const quickStudy = (changes = {}, data = '.') =>
   parseStudy(quickFile(changes), { name: 'quick', file: 'quick.json', data });
+
+/** Also gives the notes, and the runs that took steps in this call. */
+export async function watched(study, options = {}) {
+  const [trained, notes] = [new Set(), []];
+  const onProgress = (name, { earlier }) => void (earlier || trained.add(name));
+  const result = await runStudy(study, { onProgress, onNote: (note) => notes.push(note), ...options });
+  return { ...result, trained: [...trained], notes };
+}
+
+/** A table of captions with no photos behind it: `count` of them, the last `held` for dev. */
+export function captionTable(count: number, held: number, first = 0): string {
+  const lines = Array.from({ length: count }, (_, at) => {
+    const [colour, thing] = [['red', 'blue', 'green'][at % 3], ['dog', 'cat', 'car', 'bus'][at % 4]];
+    return `p${first + at}.jpg,a ${colour} ${thing} in the park,${thing},${at < count - held ? 'train' : 'dev'}\n`;
+  });
+  return `image,caption,guide,split\n${lines.join('')}`;
+}

@@ -10,12 +10,13 @@ import {
   statisticsOf,
 } from '../corpus/statistics';
 import { labelKindOf, NO_GUIDES } from '../data/prepared';
+import { checkArgument, checkOptions, is } from '../io/arguments';
 import { isSynthetic, missingFiles, openStudyCorpus } from './corpora';
 import { needsOf } from './needs';
-import type { Reporter } from './reporter';
+import { REPORTER, type Reporter } from './reporter';
 import { readSurvey, surveyFolder } from './survey-files';
 import type { Cells } from './table-files';
-import type { Study } from './types';
+import { STUDY, type Study } from './types';
 import { Workspace } from './workspace';
 
 export interface CorpusSurvey extends CorpusStatistics {
@@ -59,6 +60,8 @@ async function coverageOf(workspace: Workspace, counted: Map<string, CorpusCount
   const { statistics, tests } = workspace.study;
   const rows: Survey['coverage'] = [];
   for (const test of statistics?.tests ?? []) {
+    const lack = await workspace.lackOfItems(tests[test].corpus as string, test);
+    if (lack) throw lack;
     const items = await workspace.items(tests[test].corpus as string, test);
     const guides = [...new Set(Array.from(items, ({ guide }) => guide))].sort();
     for (const [corpus, counts] of counted)
@@ -97,6 +100,8 @@ export async function statisticsTables(workspace: Workspace): Promise<Record<str
  * without `labelPhotos`, comes from the study's committed results if it has any.
  */
 export async function surveyStudy(study: Study, options: SurveyOptions = {}): Promise<Survey> {
+  checkArgument('surveyStudy', 'the study', study, STUDY);
+  checkOptions('surveyStudy', options, { ...REPORTER, labelPhotos: is.boolean });
   const names = study.statistics?.corpora ?? Object.keys(study.corpora).filter((name) => !study.corpora[name].mix);
   const saved = await readSurvey(surveyFolder(study.name));
   const results = `results/${study.name}/statistics`;

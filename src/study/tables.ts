@@ -1,91 +1,92 @@
-/** One of a study's tables: each row trained, tested and scored. */
+/** One of a study's tables: each row tested and scored, with each of its seeds. */
 import { entropy } from '../corpus/entropy';
-import { type Scores, type Statistics, summarizeStatistics } from '../metrics/score';
+import type { Statistics } from '../metrics/score';
+import { mean, summarizeSeeds } from '../metrics/seeds';
 import { tokenize } from '../text/tokenizer';
-import { statisticsOf, type TestCaption, testCaptions } from './evaluation';
+import { type Output, outputOf, type TestCaption } from './captions';
+import { statisticsOf } from './evaluation';
 import { guideShares } from './guide-shares';
 import { captionsName, humanCells } from './human-columns';
 import { jobOf } from './jobs';
 import { paperCells } from './paper-cells';
-import { changesOf, isTrained, ratedTests, type Row, rowsOf, scoredTests, systemName } from './rows';
-import { type Run, runOf, withInputs } from './runs';
+import { bySeed, captionedTests, changesOf, ratedTests, type Row, scoredTests, systemName } from './rows';
+import { type Run, withInputs } from './runs';
 import type { Cells } from './table-files';
 import type { Study, TableEntry } from './types';
 import type { Workspace } from './workspace';
 
 export interface TestResult {
   test: string;
-  captions: TestCaption[];
-  statistics: Statistics[];
-  /** Scores, and the ends of their intervals. */
+  /** By seed. */
+  captions: TestCaption[][];
+  /** By metric, then by seed. */
+  statistics: Statistics[][];
   cells: Cells;
-  perExample: Record<string, Record<string, number>>;
 }
 
 export interface RowResult {
   row: Row;
   system: string;
-  run?: Run;
+  /** One for each seed, and none if the row is not trained. */
+  runs: Run[];
   /** How often its training drew each guide. */
   guides?: Map<string, number>;
   /** On the row's test, then on the one that the table puts beside it. */
   tests: TestResult[];
-  /** Its captions on the tests that people rate. */
+  /** The first seed's captions on the tests that people rate, and for the table's gallery. */
   rated: { test: string; captions: TestCaption[] }[];
-  /** Its captions for the table's gallery. */
   shown: TestCaption[];
+  /** What may make its scores mislead. */
+  warnings: string[];
 }
 
-export function scoreCells({ scores, intervals }: Scores): Cells {
-  return Object.fromEntries(
-    Object.entries(scores).flatMap(([name, score]) => [
-      [name, score],
-      [`${name}_low`, intervals[name]?.[0]],
-      [`${name}_high`, intervals[name]?.[1]],
-    ]),
-  );
+/** Says so if a metric judged only some of the captions. */
+export const partOf = ({ ids }: Statistics, captions: number): string | undefined =>
+  ids.length < captions ? `${ids.length} of ${captions} captions` : undefined;
+
+/** From statistics by metric, then by seed, on that many captions. */
+export async function scoreCells(statistics: Statistics[][], captions: number): Promise<Cells> {
+  const cells: Cells = {};
+  for (const seeds of statistics)
+    for (const { name, score, interval, deviation } of await summarizeSeeds(seeds)) {
+      Object.assign(cells, { [name]: score, [`${name}_low`]: interval?.[0], [`${name}_high`]: interval?.[1] });
+      if (deviation !== undefined) cells[`${name}_sd`] = deviation;
+      if (partOf(seeds[0], captions)) cells[`${name}_partial`] = partOf(seeds[0], captions);
+    }
+  return cells;
 }
 
-async function testResult(
-  workspace: Workspace,
-  test: string,
-  captions: TestCaption[],
-  table: TableEntry,
-): Promise<TestResult> {
-  const statistics = await statisticsOf(workspace, captions, table);
-  const [cells, perExample]: [Cells, TestResult['perExample']] = [{}, {}];
-  for (const each of statistics) {
-    const summary = await summarizeStatistics(each);
-    Object.assign(cells, scoreCells(summary));
-    for (const [id, scores] of Object.entries(summary.perExample)) perExample[id] = { ...perExample[id], ...scores };
-  }
-  cells.words = captions.reduce((total, { caption }) => total + tokenize(caption).length, 0) / captions.length;
-  cells.captions = captions.length;
-  cells.with_references = captions.filter(({ references }) => references.length > 0).length;
-  return { test, captions, statistics, cells, perExample };
-}
-
-export async function* rowResults(workspace: Workspace, name: string): AsyncGenerator<RowResult> {
-  const table = workspace.study.tables[name];
-  for (const listed of rowsOf(workspace.study, name)) {
-    const row = await withInputs(workspace, listed);
-    const run = isTrained(row) ? await runOf(workspace, row) : undefined;
-    const job = run?.model.guided ? await jobOf(workspace, row) : undefined;
-    const result: RowResult = {
-      row,
-      system: systemName(row),
-      run,
-      guides: job && guideShares(job.train.parts, job.training.guideSkew),
-      tests: [],
-      rated: [],
-      shown: table.gallery ? await testCaptions(workspace, row, run, table.gallery) : [],
+export async function rowResult(workspace: Workspace, table: TableEntry, listed: Row): Promise<RowResult> {
+  const row = await withInputs(workspace, listed);
+  const [system, warnings] = [systemName(row), new Set<string>()];
+  const [outputs, tests]: [Output[], TestResult[]] = [[], []];
+  const warnOn = (test: string) => (warning: string) => {
+    warnings.add(`${system}, on ${test}: ${warning}`);
+    workspace.options.onNote?.(`warning: ${system}, on ${test}: ${warning}`);
+  };
+  for (const seeded of bySeed(row)) outputs.push(await outputOf(workspace, seeded, captionedTests(table, row), warnOn));
+  for (const test of scoredTests(table, row)) {
+    const captions = outputs.map(({ captions }) => captions[test]);
+    const { length } = captions[0];
+    if (length === 0) continue;
+    const statistics = await statisticsOf(workspace, captions, table, warnOn(test));
+    const cells = {
+      ...(await scoreCells(statistics, length)),
+      words: mean(captions.flat().map(({ caption }) => tokenize(caption).length)),
+      captions: length,
+      with_references: captions[0].filter(({ references }) => references.length > 0).length,
     };
-    for (const test of scoredTests(table, row))
-      result.tests.push(await testResult(workspace, test, await testCaptions(workspace, row, run, test), table));
-    for (const test of ratedTests(table, row))
-      result.rated.push({ test, captions: await testCaptions(workspace, row, run, test) });
-    yield result;
+    tests.push({ test, captions, statistics, cells });
   }
+  const [{ run, captions }] = outputs;
+  const job = run?.model.guided ? await jobOf(workspace, bySeed(row)[0]) : undefined;
+  return {
+    ...{ row, system, tests, warnings: [...warnings] },
+    runs: outputs.flatMap(({ run }) => run ?? []),
+    guides: job && guideShares(job.train.parts, job.training.guideSkew),
+    rated: ratedTests(table, row).map((test) => ({ test, captions: captions[test] })),
+    shown: table.gallery ? captions[table.gallery] : [],
+  };
 }
 
 /** `ratings` are the rows of human-ratings.csv. */
@@ -93,12 +94,15 @@ export function tableCells(study: Study, name: string, results: RowResult[], rat
   const changed = Object.fromEntries(
     results.flatMap(({ row }) => Object.keys(changesOf(row))).map((key) => [key, undefined]),
   );
-  return results.map(({ row, system, guides, rated, tests: [own, beside] }) => ({
+  const [isNamed, isSeeded] = [results.some(({ row }) => row.name), results.some(({ row }) => row.seeds)];
+  return results.map(({ row, system, runs, guides, rated, tests: [own, beside] }) => ({
+    ...(isNamed && { name: system }),
     corpus: row.corpus,
     variant: row.variant,
     ...changed,
     ...changesOf(row),
     test: row.test,
+    ...(isSeeded && { seeds: runs.length || undefined }),
     ...own.cells,
     ...Object.fromEntries(Object.entries(beside?.cells ?? {}).map(([name, cell]) => [`${beside.test}_${name}`, cell])),
     entropy: guides && entropy(guides.values()),

@@ -7,6 +7,17 @@ import type { Needs } from './needs';
 import type { Reporter } from './reporter';
 import type { Study } from './types';
 
+export interface WorkOptions extends Reporter {
+  /** The folder that gets the tables, runs, captions, curves and manifest. Without it, nothing is written there. */
+  out?: string;
+  /** Results folders whose runs are used in place of training them. Such a run has no checkpoint. */
+  reuse?: readonly string[];
+  /** Train again the runs that were made before the model or training code changed, and those in `reuse`. */
+  retrain?: boolean;
+  /** How many runs are trained at once. By default one for each core, if they are small. */
+  processes?: number;
+}
+
 /** What the rows of a study share while it runs. Each corpus is prepared once, when a row first asks for it. */
 export class Workspace {
   readonly prepared = new Map<string, PreparedCorpus>();
@@ -15,10 +26,13 @@ export class Workspace {
   /** With `part: [k, n]`, only the k-th of n shares of the photos. */
   constructor(
     readonly study: Study,
-    private readonly needs: Map<string, Needs>,
-    readonly options: Reporter & { retrain?: boolean; part?: [number, number] },
+    readonly needs: Map<string, Needs>,
+    readonly options: WorkOptions & { part?: [number, number] },
   ) {
     requireCorpora(study, [...needs.keys()]);
+    // Seeds, rows and processes may all come upon the same thing.
+    const said = new Set<string>();
+    this.options = { ...options, onNote: (note) => void (said.has(note) || (said.add(note), options.onNote?.(note))) };
   }
 
   corpus(name: string): Promise<PreparedCorpus> {
@@ -44,12 +58,15 @@ export class Workspace {
 
   /** A test's items on a corpus. They are the same for every row. */
   items(name: string, testName: string): Promise<Examples> {
-    return this.once(['items', name, testName], async () => {
-      const [corpus, test] = [await this.corpus(name), this.study.tests[testName]];
-      const items = await testSplit(corpus, test);
-      if (items.length === 0) throw corpus.noExamples(test.split, test.guides ?? corpus.guides);
-      return items;
-    });
+    return this.once(['items', name, testName], async () =>
+      testSplit(await this.corpus(name), this.study.tests[testName]),
+    );
+  }
+
+  /** Why a test has no items on a corpus, if it has none. */
+  async lackOfItems(name: string, testName: string): Promise<Error | undefined> {
+    const [corpus, { split, guides }] = [await this.corpus(name), this.study.tests[testName]];
+    if ((await this.items(name, testName)).length === 0) return corpus.noExamples(split, guides ?? corpus.guides);
   }
 
   /** The result of `work`, which runs only the first time that `key` is given. */

@@ -118,7 +118,7 @@ export function define(rate: Command): void {
 }
 
 async function makeRound(folder: string, flags: NewFlags): Promise<[object, string]> {
-  const study = flags.study === undefined ? undefined : await loadStudy(flags.study, flags);
+  const study = flags.study === undefined ? undefined : await loadStudy(flags.study, { data: flags.data });
   const systems = study ? await systemsOfStudy(study, flags.results ?? join('report', study.name), flags) : [];
   for (const file of flags.captions ?? []) systems.push(await systemOfFile(file, flags));
   if (systems.length === 0) throw new UserError('There is nothing to rate. Give --study, --captions, or both.');

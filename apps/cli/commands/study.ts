@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { UserError } from '../../../src/io/errors';
+import { packagePath } from '../../../src/io/paths';
 import { requireCorpora } from '../../../src/study/corpora';
 import { loadStudy } from '../../../src/study/load';
 import { needsOf } from '../../../src/study/needs';
@@ -11,16 +12,17 @@ import { besideCommitted, readResults } from '../../../src/study/saved-results';
 import { type Step, STEPS } from '../../../src/study/steps';
 import type { Study } from '../../../src/study/types';
 import { ready } from '../../../src/tensor/backend';
-import { partIn, repeated } from '../arguments';
+import { partIn, repeated, wholeNumber } from '../arguments';
 import { columns, note, printResult } from '../output';
 import { quoted, runTask, type SlurmJob, submitStudy } from '../slurm';
 import { defineSlurmFlags, type SlurmFlags } from '../slurm-flags';
-import { describeTable, studyReporter } from '../study-output';
+import { describeResult, describeTable, studyReporter } from '../study-output';
 
 interface Flags extends SlurmFlags {
   data?: string;
   plan?: boolean;
   compare?: boolean;
+  processes?: number;
   slurm?: boolean;
   step?: Step;
   part?: [number, number];
@@ -35,7 +37,12 @@ export function define(command: Command): void {
     .option('--out <folder>', 'where the tables go (default: report/NAME)')
     .option('--table <name>', 'only this table; may be repeated', repeated)
     .option('--plan', 'time a few steps, and print the runs, hours and disk that the study would take')
-    .option('--retrain', 'train again the runs made before the model or training code changed')
+    .option('--retrain', 'train again the runs that are stale, or only in a results folder')
+    .option(
+      '--processes <number>',
+      'the runs to train at once (default: one a core, if they are small)',
+      wholeNumber(1, 1024),
+    )
     .option('--compare', "print your scores beside the kit's committed ones, with the noise between seeds")
     .addOption(new Option('--step <name>', 'only this step, and no tables').choices(STEPS))
     .option('--part <k/n>', 'only the k-th of n parts of that step', partIn);
@@ -80,16 +87,21 @@ function submit(study: Study, name: string, flags: Flags): void {
   );
 }
 
-async function makeTables(study: Study, { out, table, retrain, compare, json }: Flags): Promise<void> {
+async function makeTables(study: Study, { out, table, retrain, processes, compare, json }: Flags): Promise<void> {
   if (compare) readResults(study.name); // Fails now, if there is nothing to compare with.
-  const { tables, runs } = await runStudy(study, { ...studyReporter(), out, tables: table, retrain });
-  const models = Object.fromEntries(runs.map(({ name, folder }) => [name, folder]));
+  const reuse = [out, packagePath('results', study.name)];
+  const { tables, runs } = await runStudy(study, { ...studyReporter(), out, reuse, tables: table, retrain, processes });
+  const models = Object.fromEntries(runs.flatMap(({ name, folder, reused }) => (reused ? [] : [[name, folder]])));
   const compared = compare ? besideCommitted(study, tables) : undefined;
-  const shown = Object.entries(tables).filter(([name]) => name in study.tables || /^table-\d$/.test(name));
+  const shown = Object.keys(tables).filter((name) => name in study.tables || /^table-\d$/.test(name));
   printResult({ out, tables, models, compared }, json, () =>
     [
-      ...(compared ? [describeTable(compared)] : shown.map(([name, rows]) => `${name}\n${describeTable(rows)}`)),
-      ...(runs.length > 0 ? [`Models, for caption --model:\n${columns(Object.entries(models))}`] : []),
+      ...(compared
+        ? [describeTable(compared)]
+        : shown.map((name) => describeResult(tables, name, study.tables[name]?.latex))),
+      ...(runs.some(({ reused }) => !reused)
+        ? [`Models, for caption --model:\n${columns(Object.entries(models))}`]
+        : []),
       `Tables with intervals, paired tests, captions and curves are in ${out}.`,
     ].join('\n\n'),
   );
@@ -100,7 +112,7 @@ async function run(asked: string, given: Omit<Flags, 'out'> & { out?: string }):
   if (given.part && !step) throw new UserError('--part needs --step.');
   const isSlow = asked === 'scenes' && !given.slurm && !step && (await ready()).name === 'wasm';
   if (isSlow) note('On WebAssembly this runs scenes-smoke, which is smaller and learns less.');
-  const study = await loadStudy(isSlow ? 'scenes-smoke' : asked, given);
+  const study = await loadStudy(isSlow ? 'scenes-smoke' : asked, { data: given.data });
   const flags = { ...given, out: given.out ?? join('report', study.name) };
   if (flags.plan) {
     const plan = await planStudy(study, { tables });

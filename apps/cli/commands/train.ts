@@ -1,25 +1,21 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { parse } from 'node:path';
 import type { Command } from 'commander';
 import { variantOf } from '../../../src/core';
-import type { Columns } from '../../../src/corpus/types';
-import { FOR_PHOTOS, FOR_SCENES } from '../../../src/data/dataset';
-import { NO_GUIDES } from '../../../src/data/prepared';
 import { writeAtomically } from '../../../src/io/atomic';
 import { UserError } from '../../../src/io/errors';
 import { checkpointPath, readSettings } from '../../../src/stored/checkpoint';
 import { parseStudy } from '../../../src/study/load';
 import { runStudy } from '../../../src/study/run-study';
-import { columnsOption, numberIn } from '../arguments';
+import { numberIn } from '../arguments';
 import { printResult } from '../output';
+import { type CorpusFlags, corpusKeys, corpusName, defineCorpus, defined, isScenes } from '../own-corpus';
 import { describeTable, studyReporter } from '../study-output';
 
-interface Flags {
+interface Flags extends CorpusFlags {
   out: string;
   variant?: string;
   from?: string;
-  guides?: string;
   size?: string;
   copy?: boolean;
   epochs?: number;
@@ -27,27 +23,18 @@ interface Flags {
   batchSize?: number;
   rate?: number;
   seed?: number;
-  photos?: string;
-  encoding?: string;
-  columns?: Columns;
-  drawSplits?: boolean;
   overwrite?: boolean;
   json?: boolean;
 }
 
 export function define(command: Command): void {
-  command
+  defineCorpus(command)
     .description('train one captioner on a corpus; run it again to go on after an interruption')
-    .argument('<corpus>', 'a file or folder in any known format, or "scenes"')
-    .requiredOption('--out <folder>', 'gets the model, its dev captions and scores, and its learning curve')
+    .requiredOption('--out <folder>', 'gets the model, its captions and scores on dev and test, and its learning curve')
     .option('--variant <inputs>', 'any of T, G, R_GR and R_FRCNN, joined by "+" (default: T+G)')
     .option(
       '--from <model>',
       'start from this model: a folder, or "shipped"; its size and features hold, and --variant may add inputs',
-    )
-    .option(
-      '--guides <source>',
-      "salient, entity, nouns, any, given, object, detector, labeller or none (default: the corpus's own, else salient)",
     )
     .option('--size <name>', 'tiny, small or paper (default: small; for scenes, tiny)')
     .option('--copy', 'add the copy mechanism, so that unseen guides can be said')
@@ -56,46 +43,28 @@ export function define(command: Command): void {
     .option('--batch-size <number>', '(default: 64)', numberIn)
     .option('--rate <number>', "AdamW's highest learning rate (default: 0.002; with --from, 0.0005)", numberIn)
     .option('--seed <number>', '(default: 1)', numberIn)
-    .option('--photos <folder>', 'the photos, if they are not beside the captions')
-    .option('--encoding <name>', 'the encoding of text that is not Unicode, such as windows-1252')
-    .addOption(columnsOption())
-    .option('--draw-splits', 'draw train, dev and test by photo, whatever splits the corpus has')
     .option('--overwrite', 'replace a model that --out already holds')
     .action(run);
 }
 
 const FINE_TUNING = { rate: 5e-4 };
 
-const defined = (settings: object): object =>
-  Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
-
 async function run(path: string, flags: Flags): Promise<void> {
-  const { out, from, size, copy, epochs, steps, batchSize, rate, seed, photos, encoding, columns } = flags;
+  const { out, from, size, copy, epochs, steps, batchSize, rate, seed } = flags;
   if (existsSync(checkpointPath(out)) && !flags.overwrite)
     throw new UserError(`${out} already holds a model. Choose another --out, or pass --overwrite.`);
-  const scenes = path === 'scenes' && !existsSync(path) ? FOR_SCENES : undefined;
   const start = from === undefined ? undefined : readSettings(from);
   if (start && (size || copy))
     throw new UserError('With --from, the size and the copy mechanism are those of that model.');
   const variant = flags.variant ?? (start ? variantOf(start) : 'T+G');
-  const guides = flags.guides ?? (/\bT\b/.test(variant) ? undefined : NO_GUIDES);
-  const name = parse(path).name || 'corpus';
-  const corpus = scenes
-    ? { scenes: 'sentences' }
-    : { path, photos, encoding, columns, splits: flags.drawSplits ? 'draw' : 'own' };
   const content = {
-    corpora: { [name]: { ...corpus, guides } },
-    features: {
-      ...(scenes?.features ?? { ...FOR_PHOTOS.features, R_FRCNN: 'detr-backbone' }),
-      ...Object.fromEntries(start?.images.map(({ name, feature }) => [name, feature]) ?? []),
-    },
-    labellers: scenes?.labellers,
-    model: defined({ size: size ?? (scenes && 'tiny'), copy, from }),
+    ...corpusKeys(path, flags, variant, start),
+    model: defined({ size: size ?? (isScenes(path) ? 'tiny' : undefined), copy, from }),
     training: {
       ...(start && FINE_TUNING),
       ...defined({ epochs, steps, batchSize, rate, seed }),
     },
-    tables: { scores: { metrics: ['cider', 'rouge'], rows: [{ corpus: name, variant }] } },
+    tables: { scores: { metrics: ['cider', 'rouge'], beside: 'test', rows: [{ corpus: corpusName(path), variant }] } },
   };
   const study = await parseStudy(content, { name: 'train', file: 'The options of train', data: '.' });
   const { tables, runs } = await runStudy(study, { ...studyReporter(), out });

@@ -1,0 +1,115 @@
+/** A results folder is one whole answer, keeps its runs, and says what may mislead. */
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeEach, expect, test } from 'vitest';
+import { temporaryFolder } from '../corpus/miniatures.fixture';
+import { openStudyCorpus } from './corpora';
+import { galleryItems } from './gallery';
+import { loadStudy } from './load';
+import { runStudy } from './run-study';
+import { readResults, studyResults } from './saved-results';
+import { captionTable, quickStudy, temporaryCache, watched } from './study.fixture';
+import { surveyStudy } from './survey';
+
+beforeEach(() => void temporaryCache());
+
+const CORPORA = { mine: { path: 'mine.csv' } };
+const studyOf = (data, scores, changes = {}) => quickStudy({ corpora: CORPORA, tables: { scores }, ...changes }, data);
+const contentOf = (out) =>
+  readdirSync(out, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map(({ parentPath, name }) => [name, readFileSync(join(parentPath, name), 'utf8')]);
+const manifestOf = (out) => JSON.parse(readFileSync(join(out, 'manifest.json'), 'utf8')).tables.scores;
+
+test("a failed rerun leaves the finished table, and a new table leaves none of the old one's files", async () => {
+  const table = captionTable(8, 8);
+  const [data, out] = [temporaryFolder({ 'mine.csv': table, 'a.csv': table, 'b.csv': table }), temporaryFolder()];
+  const rows = ['a', 'b'].map((name) => ({ name, corpus: 'mine', captions: `${name}.csv` }));
+  const study = await studyOf(data, { rows, compare: [['a', 'b']], breakdown: true });
+  await runStudy(study, { out });
+  const finished = contentOf(out);
+  expect(finished.map(([name]) => name)).toEqual(expect.arrayContaining(['scores-comparisons.csv', 'b-dev.csv']));
+  writeFileSync(join(data, 'b.csv'), captionTable(7, 7));
+  await expect(runStudy(study, { out })).rejects.toThrow(/b.csv has no caption/);
+  expect(contentOf(out)).toEqual(finished);
+  await runStudy(await studyOf(data, { rows: [rows[0]] }), { out });
+  const left = contentOf(out).map(([name]) => name);
+  expect(left.sort()).toEqual(['a-dev.csv', 'manifest.json', 'scores.csv', 'scores.md', 'scores.tex']);
+});
+
+test('on an empty cache, in another folder, committed runs give the same tables, and only what they lack is trained', async () => {
+  const [out, files] = [temporaryFolder(), { 'mine.csv': captionTable(30, 10) }];
+  const scores = { rows: [{ corpus: 'mine', variant: 'T', seeds: 2 }], gallery: 'dev', human: ['dev'] };
+  const first = await watched(await studyOf(temporaryFolder(files), scores), { out });
+  expect(first.tables.scores).toMatchObject([{ seeds: 2, CIDEr_sd: expect.any(Number) }]);
+  const written = contentOf(out);
+  expect(String(written)).not.toContain('in the park');
+
+  temporaryCache();
+  const [data, options] = [temporaryFolder(files), { out, reuse: [out] }];
+  const again = await watched(await studyOf(data, scores), options);
+  expect(again).toMatchObject({ trained: [], tables: first.tables, runs: [{ reused: true }, { reused: true }] });
+  const apartFromManifest = (content) => content.filter(([name]) => name !== 'manifest.json');
+  expect(apartFromManifest(contentOf(out))).toEqual(apartFromManifest(written));
+
+  const rows = [...scores.rows, { corpus: 'mine', variant: 'T', seeds: [2], decoding: { width: 1 } }];
+  expect((await watched(await studyOf(data, { rows }), options)).trained).toEqual(['mine T, seed 2']);
+  expect(await watched(await studyOf(data, scores), { ...options, retrain: true })).toMatchObject({
+    trained: ['mine T, seed 1'],
+    notes: expect.arrayContaining(["mine T, seed 1: its curve is the same as the committed run's"]),
+  });
+});
+
+test('a run is committed as it ends, though its table is never finished', async () => {
+  const [out, stop] = [temporaryFolder(), new AbortController()];
+  const data = temporaryFolder({ 'mine.csv': captionTable(30, 10) });
+  const study = await studyOf(data, { rows: [{ corpus: 'mine', variant: 'T', seeds: 2 }] });
+  const onProgress = (run) => void (run.endsWith('seed 2') && stop.abort());
+  await expect(runStudy(study, { out, onProgress, signal: stop.signal })).rejects.toThrow(/abort/i);
+  expect([readdirSync(join(out, 'runs')).length, existsSync(join(out, 'scores.csv'))]).toEqual([1, false]);
+});
+
+test('a test photo that was trained on is named, in a mix and in a model that a row starts from', async () => {
+  // The dev photos of mine are p20 to p29, of which the other corpus trains on p27 to p29.
+  const data = temporaryFolder({ 'mine.csv': captionTable(30, 10), 'other.csv': captionTable(20, 6, 27) });
+  const corpora = { ...CORPORA, other: { path: 'other.csv' }, both: { mix: { mine: 1, other: 1 } } };
+  const [out, leak] = [temporaryFolder(), 'on dev: The model was trained on 3 of these 10 photos'];
+  const mixed = await watched(await studyOf(data, { rows: [{ corpus: 'both', variant: 'T' }] }, { corpora }), { out });
+  expect(mixed.notes).toContainEqual(expect.stringContaining(`both T, ${leak}`));
+  expect(manifestOf(out).warnings).toContainEqual(expect.stringContaining(leak));
+
+  const [{ folder }] = mixed.runs;
+  const rows = [
+    { name: 'tuned', corpus: 'mine', model: { from: folder } },
+    { name: 'as it came', corpus: 'mine', untouched: folder },
+  ];
+  const { notes, trained } = await watched(await studyOf(data, { rows }));
+  for (const { name } of rows) expect(notes).toContainEqual(expect.stringContaining(`${name}, ${leak}`));
+  expect(trained).toHaveLength(1);
+});
+
+test("the metrics' warnings reach the notes and the manifest, and a score on some of the captions is marked", async () => {
+  const table = `${captionTable(3, 3)}p0.jpg,a dog,park,dev\np0.jpg,a red one,red,dev\n`;
+  const [data, out] = [temporaryFolder({ 'mine.csv': table }), temporaryFolder()];
+  writeFileSync(join(data, 'a.csv'), table.replaceAll('in the park', '<pad> <pad>'));
+  const rows = [{ name: 'a', corpus: 'mine', captions: 'a.csv' }];
+  const { notes, tables } = await watched(await studyOf(data, { rows, metrics: ['cider', 'diversity'] }), { out });
+  for (const said of [notes, manifestOf(out).warnings])
+    expect(said).toContainEqual(expect.stringMatching(/a, on dev: .*<pad>/));
+  expect(tables.scores).toMatchObject([{ Div_1_partial: '3 of 5 captions' }]);
+  expect(readFileSync(join(out, 'scores.md'), 'utf8')).toContain('(a) Scored on 3 of 5 captions.');
+});
+
+test.each([
+  [(study) => runStudy(study, { table: ['scores'] }), /runStudy: .*Did you mean "tables"/],
+  [(study) => runStudy(study, { tables: 'scores' }), /tables must be a list/],
+  [() => runStudy('scenes'), /the study must be what loadStudy gives, not "scenes"/],
+  [() => surveyStudy(loadStudy('scenes')), /is an await missing/],
+  [() => loadStudy('scenes', { date: '.' }), /Did you mean "data"/],
+  [(study) => studyResults(study, { form: '.' }), /studyResults: there is no option "form"/],
+  [async () => readResults('photos', 'table-4'), /tables must be a list/],
+  [() => openStudyCorpus('scenes', 'sentences'), /what loadStudy gives/],
+  [(study) => galleryItems(study, [{ CIDEr: 1 }]), /rows\[0\].photos must be/],
+])('a wrong argument is refused by name: %#', async (call, message) => {
+  await expect(call(await quickStudy())).rejects.toThrow(message);
+});
