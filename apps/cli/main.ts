@@ -11,6 +11,7 @@ const COMMANDS = [
   'stats',
   'extract',
   'train',
+  'evaluate',
   'study',
   'rate',
   'prepare',
