@@ -36,7 +36,7 @@ function labelsOf(rows: readonly Cells[], { columns }: Layout): [string, string]
 
 function shownTable(
   rows: readonly Cells[],
-  layout: Layout,
+  layout: Layout = {},
   { comparisons = [], tests = {} }: { comparisons?: readonly Cells[]; tests?: Study['tests'] } = {},
 ): { cells: Shown[][]; notes: [string, string][] } {
   const [{ spread = 'sd', digits = 3, lowest = [] }, settings, marks] = [layout, settingsOf(rows), new Map()];
