@@ -17,7 +17,7 @@ export type EmbeddedLabel = ListedLabel & { embedding: Float32Array };
 export const SHIPPED_LABELS = packagePath('data', 'labels', 'labels.safetensors');
 
 const FORMAT = 'guided-captioning/labels@1';
-const PROMPT = 'a photo of';
+export const PROMPT = 'a photo of';
 const KINDS = ['object', 'concept', 'action'] as const;
 const { width: WIDTH } = SIGLIP_SHAPE;
 

@@ -55,25 +55,37 @@ function forward(weights: Weights, ids: number[][]): tf.Tensor {
   return layers.linear(layers.norm(tf.gather(encoded, lastRows), 'final_layer_norm'), 'head');
 }
 
-/** Each text's embedding, in order. Texts with the same tokens are embedded once. */
+export interface TextEncoder {
+  /** Each text's embedding, in order. Texts with the same tokens are embedded once. */
+  embed(texts: readonly string[], onProgress?: OnProgress): Promise<Float32Array[]>;
+  dispose(): void;
+}
+
+export async function openTextEncoder(): Promise<TextEncoder> {
+  const tokenize = await openTokenizer();
+  const weights = await loadWeights(SIGLIP_TEXT_WEIGHTS);
+  return {
+    async embed(texts, onProgress) {
+      const keys = texts.map((text) => tokenize(text).join());
+      const distinct = [...new Set(keys)];
+      const embeddings = new Map<string, Float32Array>();
+      for (let start = 0; start < distinct.length; start += BATCH) {
+        const batch = distinct.slice(start, start + BATCH);
+        const ids = batch.map((key) => key.split(',').map(Number));
+        const rows = tidyValues(() => forward(weights, ids).arraySync() as number[][]);
+        batch.forEach((key, row) => embeddings.set(key, Float32Array.from(rows[row])));
+        onProgress?.(embeddings.size, distinct.length);
+        await yieldToEvents();
+      }
+      return keys.map((key) => embeddings.get(key) as Float32Array);
+    },
+    dispose: () => tf.dispose(weights),
+  };
+}
+
+/** For texts that come all at once: the weights are freed afterwards. */
 export async function embedTexts(texts: readonly string[], onProgress?: OnProgress): Promise<Float32Array[]> {
   if (texts.length === 0) return [];
-  const tokenize = await openTokenizer();
-  const keys = texts.map((text) => tokenize(text).join());
-  const distinct = [...new Set(keys)];
-  const embeddings = new Map<string, Float32Array>();
-  const weights = await loadWeights(SIGLIP_TEXT_WEIGHTS);
-  try {
-    for (let start = 0; start < distinct.length; start += BATCH) {
-      const batch = distinct.slice(start, start + BATCH);
-      const ids = batch.map((key) => key.split(',').map(Number));
-      const rows = tidyValues(() => forward(weights, ids).arraySync() as number[][]);
-      batch.forEach((key, row) => embeddings.set(key, Float32Array.from(rows[row])));
-      onProgress?.(embeddings.size, distinct.length);
-      await yieldToEvents();
-    }
-  } finally {
-    tf.dispose(weights);
-  }
-  return keys.map((key) => embeddings.get(key) as Float32Array);
+  const encoder = await openTextEncoder();
+  return encoder.embed(texts, onProgress).finally(encoder.dispose);
 }
