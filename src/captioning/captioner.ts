@@ -10,6 +10,7 @@ import { openPhotoReader } from '../vision/extraction';
 import type { Features } from '../vision/extractor';
 import { labellerNamed } from '../vision/labels';
 import { featureNames, identityOf } from '../vision/registry';
+import { openGuideCheck } from './guide-check';
 import { inspect, type Inspection } from './inspect';
 
 export interface DescribeOptions extends Decoding {
@@ -39,6 +40,8 @@ export interface Captioner {
   inspect(photo: string | Buffer, guide?: string, options?: DescribeOptions): Promise<Inspection>;
   /** Guides to offer: what the detector and the labeller see in the photo. */
   suggest(photo: string | Buffer): Promise<Suggestion[]>;
+  /** For each guide, the probability that it is in the photo. An empty guide has none. */
+  checkGuides(photo: string | Buffer, guides: readonly string[]): Promise<(number | null)[]>;
   dispose(): void;
 }
 
@@ -67,6 +70,7 @@ export async function loadCaptioner(folder = 'shipped'): Promise<Captioner> {
   const featureOf = Object.fromEntries(images.map(({ name, feature }) => [name, feature]));
   const reader = await openPhotoReader(Object.values(featureOf));
   const drawn = Object.values(featureOf).some((feature) => feature.startsWith('scenes-'));
+  const guideCheck = openGuideCheck();
   let last: { key: string; features: Features } | undefined;
 
   async function featuresOf(
@@ -136,7 +140,12 @@ export async function loadCaptioner(folder = 'shipped'): Promise<Captioner> {
       );
       return found.filter(({ guide }, index) => found.findIndex((other) => other.guide === guide) === index);
     },
+    async checkGuides(photo, guides) {
+      checkArgument('checkGuides', 'guides', guides, is.listOf(is.string));
+      return guideCheck.present((await featuresOf(photo, ['siglip'])).features.siglip, guides);
+    },
     dispose() {
+      guideCheck.dispose();
       model.dispose();
       reader.dispose();
     },

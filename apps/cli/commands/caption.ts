@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { type Captioner, type GuidedCaption, loadCaptioner } from '../../../src/captioning/captioner';
+import { UNLIKELY } from '../../../src/captioning/guide-check';
 import { type Decoding, DEFAULT_SEARCH } from '../../../src/core';
 import { UserError } from '../../../src/io/errors';
 import { groupByImage } from '../../../src/metrics/metric';
@@ -11,6 +12,7 @@ import { progressReporter } from '../progress';
 interface Flags extends PairFlags {
   model?: string;
   suggest?: boolean;
+  checkGuide?: boolean;
   forceGuide?: boolean;
   blockRepeats?: number;
   sample?: number;
@@ -23,10 +25,11 @@ interface Flags extends PairFlags {
 }
 
 interface Pair extends PhotoAndGuide {
-  results?: GuidedCaption[];
+  results?: (GuidedCaption & { present?: number | null })[];
 }
 
 const countIn = wholeNumber(1, 999);
+const percent = (share?: number | null): string => (typeof share === 'number' ? `${Math.round(100 * share)}%` : '');
 
 export function define(command: Command): void {
   command
@@ -35,6 +38,7 @@ export function define(command: Command): void {
     .option('--model <folder>', 'a folder that train, study or saveModel made, or a name (default: shipped)')
     .option('--guide <text>', 'what the caption should be about; may be repeated', repeated)
     .option('--suggest', 'also take as guides what the detector and the labeller see')
+    .option('--check-guide', 'give the probability that each guide is in the photo, and warn when it is low')
     .option('--force-guide', 'guarantee the guide in the caption, as whole words')
     .option('--block-repeats <n>', 'let no run of n subtokens occur twice', countIn)
     .option('--sample <seed>', 'draw the caption at random, in place of searching for the best', numberIn)
@@ -51,7 +55,8 @@ export function define(command: Command): void {
 }
 
 /** Each photo is read once, however many guides it has. A photo or a guide that is refused is named, and the others go on. */
-async function captionAll(captioner: Captioner, pairs: Pair[], decoding: Decoding, suggest = false): Promise<void> {
+async function captionAll(captioner: Captioner, pairs: Pair[], decoding: Decoding, flags: Flags): Promise<void> {
+  const { suggest, checkGuide } = flags;
   const byPhoto = groupByImage(pairs.map(({ path }) => path)).map((places) => places.map((place) => pairs[place]));
   const [progress, told] = [progressReporter(), new Set<string>()];
   for (const [index, own] of byPhoto.entries()) {
@@ -60,7 +65,9 @@ async function captionAll(captioner: Captioner, pairs: Pair[], decoding: Decodin
         const offered =
           suggest && pair === own.at(-1) ? (await captioner.suggest(pair.path)).map(({ guide }) => guide) : [];
         const guides = [pair.guide, ...offered.filter((guide) => own.every((other) => other.guide !== guide))];
-        pair.results = await captioner.caption(pair.path, guides, decoding);
+        const results = await captioner.caption(pair.path, guides, decoding);
+        const present = checkGuide ? await captioner.checkGuides(pair.path, guides) : [];
+        pair.results = results.map((result, place) => ({ ...result, present: present[place] }));
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
         if (!told.has(error.message)) note(`error: ${error.message}`);
@@ -80,22 +87,19 @@ async function run(photos: string[], flags: Flags): Promise<void> {
   if (!captioner.guided && !forceGuide && (flags.suggest || pairs.some(({ guide }) => guide.trim())))
     note(`warning: ${flags.model} was trained without guides, and ignores them.`);
   const sample = seed === undefined ? undefined : { seed, temperature, topK, topP };
-  await captionAll(
-    captioner,
-    pairs,
-    { width: Math.max(flags.width, count), forceGuide, noRepeat, sample },
-    flags.suggest,
-  );
+  await captionAll(captioner, pairs, { width: Math.max(flags.width, count), forceGuide, noRepeat, sample }, flags);
 
   const captions = pairs.flatMap(({ image, results = [] }) =>
-    results.map(({ guide, caption, best }) => {
+    results.map(({ guide, caption, present, best }) => {
       if (!best[0].finished) note(`warning: the caption of ${image} for "${guide}" was cut off before it ended.`);
-      return { image, guide, caption, best: count ? best.slice(0, count) : undefined };
+      if ((present ?? 1) < UNLIKELY)
+        note(`warning: "${guide}" is probably not in ${image} (${percent(present)}), so its caption may be invented.`);
+      return { image, guide, caption, present, best: count ? best.slice(0, count) : undefined };
     }),
   );
-  const rows = captions.flatMap(
-    ({ image, guide, caption, best }) =>
-      best?.map(({ text, score }) => [image, guide, score.toFixed(3), text]) ?? [[image, guide, caption]],
-  );
+  const rows = captions.flatMap(({ image, guide, caption, present, best }) => {
+    const start = [image, guide, ...(flags.checkGuide ? [percent(present)] : [])];
+    return best?.map(({ text, score }) => [...start, score.toFixed(3), text]) ?? [[...start, caption]];
+  });
   printResult(captions, flags.json, () => columns(rows));
 }
