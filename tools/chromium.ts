@@ -1,21 +1,37 @@
+/** The browsers that draw the notebooks' pictures and run the pages' tests. None is downloaded. */
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { type Browser, chromium, type LaunchOptions } from 'playwright-core';
+import { type Browser, launch, type LaunchOptions } from 'puppeteer-core';
 
+/** Edge and Firefox are not on the PATH on Windows or macOS. */
+const EDGE = [
+  'C:\\Program Files (x86)\\Microsoft\\Edge\\Application\\msedge.exe',
+  '/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge',
+];
+const FIREFOX = ['C:\\Program Files\\Mozilla Firefox\\firefox.exe', '/Applications/Firefox.app/Contents/MacOS/firefox'];
+
+function installed(names: string[], elsewhere: string[] = []): LaunchOptions[] {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  return [...names.flatMap((name) => folders.map((folder) => join(folder, name))), ...elsewhere]
+    .filter((path) => existsSync(path))
+    .map((executablePath) => ({ executablePath }));
+}
+
+/** The browser that the user names; else Chromium on the PATH, Chrome or Edge. */
 export async function launchChromium(): Promise<Browser | undefined> {
-  for (const options of candidates()) {
-    const browser = await chromium.launch(options).catch(() => undefined);
+  const named = process.env.GUIDED_CAPTIONING_CHROMIUM;
+  const candidates: LaunchOptions[] = named
+    ? [{ executablePath: named }]
+    : [...installed(['chromium', 'chromium-browser']), { channel: 'chrome' }, ...installed(['microsoft-edge'], EDGE)];
+  for (const candidate of candidates) {
+    // Its sandbox does not start as root, nor in most containers. It opens only the kit's own pages.
+    const browser = await launch({ ...candidate, args: ['--no-sandbox'], timeout: 120_000 }).catch(() => undefined);
     if (browser) return browser;
   }
   return undefined;
 }
 
-/** The browser that the user names; else Chromium on the PATH, Playwright's own, Chrome or Edge. */
-function candidates(): LaunchOptions[] {
-  const { GUIDED_CAPTIONING_CHROMIUM, PATH = '' } = process.env;
-  if (GUIDED_CAPTIONING_CHROMIUM) return [{ executablePath: GUIDED_CAPTIONING_CHROMIUM }];
-  const onPath = PATH.split(delimiter)
-    .flatMap((folder) => [join(folder, 'chromium'), join(folder, 'chromium-browser')])
-    .filter((path) => existsSync(path));
-  return [...onPath.map((executablePath) => ({ executablePath })), {}, { channel: 'chrome' }, { channel: 'msedge' }];
+export async function launchFirefox(): Promise<Browser | undefined> {
+  const [found] = installed(['firefox-esr', 'firefox'], FIREFOX);
+  return found && launch({ ...found, browser: 'firefox', timeout: 120_000 });
 }

@@ -1,10 +1,8 @@
 /** The command line as users run it: the compiled program, in a process of its own. */
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { packagePath } from '../../src/io/paths';
-import { launchChromium } from '../../tools/chromium';
 
 const MAIN = packagePath('dist', 'apps', 'cli', 'main.js');
 
@@ -31,29 +29,5 @@ export async function server(port: number | string, ...args: string[]) {
   const kill = () => (child.kill('SIGKILL'), ended);
   onTestFinished(() => void kill());
   const [output] = await Promise.race([once(child.stdout, 'data'), ended]);
-  return { url: JSON.parse(output).url as string, kill };
-}
-
-/** A page that fails the test if its script throws. `SCREENSHOTS` names a folder for pictures of it. */
-export async function browserPage(skip) {
-  const browser = (await launchChromium()) ?? skip('no Chromium is installed');
-  const page = await (await browser.newContext({ viewport: { width: 1100, height: 850 } })).newPage();
-  const errors = [];
-  page.on('pageerror', (error) => errors.push(error));
-  onTestFinished(async () => {
-    await browser.close();
-    if (errors.length > 0) throw errors[0];
-  });
-  const { SCREENSHOTS } = process.env;
-  return {
-    page,
-    picture: (name: string) =>
-      SCREENSHOTS && page.screenshot({ path: join(SCREENSHOTS, `${name}.png`), fullPage: true }),
-    async violations() {
-      await page.addScriptTag({ path: packagePath('node_modules', 'axe-core', 'axe.min.js') });
-      return page.evaluate(
-        'axe.run().then(({ violations }) => violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`))',
-      );
-    },
-  };
+  return { url: JSON.parse(output).url as string, kill, signal: (name) => child.kill(name) };
 }

@@ -2,7 +2,7 @@
 import { closeSync, existsSync, fstatSync, fsyncSync, openSync, readFileSync, readSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../../src/io/errors';
-import { QUESTIONS, type Rating } from '../../src/metrics/human';
+import { QUESTIONS, type Question, type Rating } from '../../src/metrics/human';
 import type { Round } from './round';
 
 export interface Answer extends Rating {
@@ -10,16 +10,23 @@ export interface Answer extends Rating {
   rater: string;
 }
 
-const answersPath = (folder: string): string => join(folder, 'answers.jsonl');
-export const keyOf = ({ item, rater }: Answer): string => JSON.stringify([item, rater.normalize().toLowerCase()]);
+/** Takes back the rater's earlier answer on the item. */
+export interface Withdrawal extends Pick<Answer, 'item' | 'rater'> {
+  withdrawn: true;
+}
 
-/** A choice by its label, or by its value with either decimal mark. */
-function valueOf(given: unknown, { name, choices }: (typeof QUESTIONS)[number]): number {
+const answersPath = (folder: string): string => join(folder, 'answers.jsonl');
+export const raterKey = (rater: string): string => rater.normalize().toLowerCase();
+export const keyOf = ({ item, rater }: Answer): string => JSON.stringify([item, raterKey(rater)]);
+
+/** A choice by its label, with spaces, hyphens or underscores, or by its value, with either decimal mark. */
+function valueOf(given: unknown, { name, choices }: Question): number {
   const text = String(given ?? '')
     .trim()
     .toLowerCase();
   const choice = choices.find(
-    ([label, value]) => text === label.toLowerCase() || (text !== '' && Number(text.replace(',', '.')) === value),
+    ([label, value]) =>
+      text.replace(/[-_]/g, ' ') === label.toLowerCase() || (text !== '' && Number(text.replace(',', '.')) === value),
   );
   if (!choice)
     throw new UserError(
@@ -48,9 +55,12 @@ export function checkedAnswer(round: Round, given: Record<string, unknown>): Ans
 export function readAnswers(folder: string, round: Round, onNote?: (message: string) => void): Answer[] {
   const [path, answers] = [answersPath(folder), new Map<string, Answer>()];
   (existsSync(path) ? readFileSync(path, 'utf8').split('\n') : []).forEach((line, index) => {
+    if (!line.trim()) return;
     try {
-      const answer = line.trim() && checkedAnswer(round, JSON.parse(line) as Record<string, unknown>);
-      if (answer) answers.set(keyOf(answer), answer);
+      const given = JSON.parse(line) as Withdrawal & Record<string, unknown>;
+      if (given.withdrawn) return answers.delete(keyOf(given));
+      const answer = checkedAnswer(round, given);
+      answers.set(keyOf(answer), answer);
     } catch (error) {
       onNote?.(
         `${path} line ${index + 1} is not counted: ${error instanceof UserError ? error.message : 'it is cut short or damaged'}.`,
@@ -61,7 +71,7 @@ export function readAnswers(folder: string, round: Round, onNote?: (message: str
 }
 
 /** Returns once the answers are on the disk. */
-export function addAnswers(folder: string, answers: readonly Answer[]): void {
+export function addAnswers(folder: string, answers: readonly (Answer | Withdrawal)[]): void {
   const file = openSync(answersPath(folder), 'a+');
   try {
     const [last, { size }] = [Buffer.from('\n'), fstatSync(file)];

@@ -1,98 +1,16 @@
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { temporaryFolder } from '../../src/corpus/miniatures.fixture';
-import { samplePhotos } from '../../src/corpus/samples';
-import { readCsv } from '../../src/io/csv';
+import { readCsv, toCsv } from '../../src/io/csv';
 import { quickFile, temporaryCache } from '../../src/study/study.fixture';
-import { browserPage, cli, cliJson, server } from '../cli/cli.fixture';
+import { cli, cliJson, server } from '../cli/cli.fixture';
+import { addAnswers } from './answers';
+import { openRound, plainCaption } from './round';
+import { smallRound } from './round.fixture';
 
-const MARKUP = '<img src=x onerror="document.title=1"></script><b>a cat</b>';
-
-/** Two systems on two photos, with one caption in common. */
-async function smallRound(...flags) {
-  const { cat, coffee } = samplePhotos();
-  const folder = temporaryFolder({
-    'cat.jpg': cat.photo,
-    'coffee.jpg': coffee.photo,
-    'secret.txt': 'not for the server',
-    'first.csv': `image,guide,caption\ncat.jpg,cat,"${MARKUP.replaceAll('"', '""')}"\ncoffee.jpg,cup,a cup of coffee on a saucer\n`,
-    'second.csv': 'image,guide,caption\ncat.jpg,cat,=1+1\ncoffee.jpg,cup,a cup of coffee on a saucer\n',
-  });
-  const [round, captions] = [
-    join(folder, 'round'),
-    ['first', 'second'].flatMap((name) => ['--captions', join(folder, `${name}.csv`)]),
-  ];
-  const counts = await cliJson('rate', 'new', round, ...captions, ...flags);
-  return { folder, round, counts, ...JSON.parse(readFileSync(join(round, 'round.json'), 'utf8')) };
-}
-
-test('three raters, one through the exported file, rate across a restart, and every answer is in the table', async ({
-  skip,
-}) => {
-  const { page, picture, violations } = await browserPage(skip);
-  const { round, counts } = await smallRound();
-  expect(counts).toMatchObject({ captions: 4, items: 3, ratings: 9 });
-  const shown = [];
-  /** The keys for the caption that the page shows. */
-  async function rate(count, keysFor) {
-    for (let item = 0; item < count; item++) {
-      const [caption, progress] = [await page.textContent('#caption'), await page.textContent('#progress')];
-      shown.push(caption);
-      await page.keyboard.type(keysFor[caption.at(0)]);
-      if (caption.startsWith('a')) await picture('rate-form');
-      await page.keyboard.press('Enter');
-      await page.waitForFunction((before) => document.getElementById('progress').textContent !== before, progress);
-    }
-  }
-
-  const first = await server(0, 'rate', round);
-  await page.goto(first.url);
-  expect(await violations()).toEqual([]);
-  await page.click('text=rater-1');
-  expect(await page.content()).not.toMatch(/"system"|"second"/);
-  expect(await violations()).toEqual([]);
-  const generous = { a: '2332', '<': '2221', '=': '1' };
-  await rate(2, generous);
-  await first.kill();
-  await page.keyboard.type('1\n');
-  await page.getByRole('alert').filter({ hasText: 'Not saved' }).waitFor();
-  await picture('rate-unsaved');
-  await server(new URL(first.url).port, 'rate', 'serve', round);
-  await page.reload();
-  expect(await page.textContent('#progress')).toMatch(/2 of 3 answered/);
-  await rate(1, generous);
-  await page.goto(`${first.url}?rater=rater-2`);
-  await rate(3, generous);
-
-  const { files } = await cliJson('rate', 'export', round);
-  await page.goto(pathToFileURL(files[2]).href);
-  await rate(1, { a: '2232', '<': '2111', '=': '1' });
-  await page.reload();
-  await rate(2, { a: '2232', '<': '2111', '=': '1' });
-  await picture('rate-exported');
-  const [download] = await Promise.all([page.waitForEvent('download'), page.click('#download')]);
-  await download.saveAs(join(round, 'sent.csv'));
-  expect(await cliJson('rate', 'import', round, join(round, 'sent.csv'))).toMatchObject([{ added: 3 }]);
-
-  expect(shown.filter((caption) => caption === MARKUP)).toHaveLength(3);
-  expect(await page.title()).toBe('Rate guided captions');
-  const { ratings, scores } = await cliJson('rate', 'tables', round);
-  expect(ratings).toBe(9);
-  expect(scores).toMatchObject([
-    {
-      system: 'first',
-      ratings: 6,
-      informativeness: expect.closeTo((5 / 6 + 1 / 3) / 2),
-      correctness: expect.closeTo((1 + 1 / 3) / 2),
-      fluency: 0.5,
-    },
-    { system: 'second', ratings: 6, present: 0.5, informativeness: expect.closeTo(5 / 6), fluency: 1 },
-  ]);
-  for (const file of ['items.csv', 'ratings.csv']) expect(readFileSync(join(round, file), 'utf8')).toContain(",'=1+1");
-});
+const TOP_MARKS = { present: 1, informativeness: 1, correctness: 1, fluency: 1 };
 
 test("the server gives out only its items' photos, and takes no answer from another origin's page", async () => {
   const { round, items, id } = await smallRound();
@@ -143,6 +61,100 @@ test('answers from another round, second copies and values off the scale are nam
   ]);
 });
 
+test('files of one name are two systems, in one style, and their repeated and empty rows are named', async () => {
+  const { systems, items, warnings } = await smallRound({
+    'ours/captions.csv': 'image,guide,caption\ncat.jpg,cat,a cat\ncoffee.jpg,cup,"a cup , full ."\ncat.jpg,cat,a cat\n',
+    'theirs/captions.csv': 'image,guide,caption\ncat.jpg,Cat,A cat.\ncoffee.jpg,Cup,\n',
+    'apart.csv': 'image,guide,caption\ncat.jpg,eye,A green eye!\ncoffee.jpg,spoon,A spoon.\n',
+  });
+  expect(systems.map(({ system, items }) => [system, items.length])).toEqual([
+    ['ours/captions', 2],
+    ['theirs/captions', 2],
+    ['apart', 2],
+  ]);
+  expect(items.map(({ guide, caption }) => `${guide}: ${caption}`).sort()).toEqual([
+    'cat: a cat',
+    'cup: ',
+    'cup: a cup, full',
+    'eye: a green eye',
+    'spoon: a spoon',
+  ]);
+  expect(warnings.trim().split('\n')).toEqual([
+    expect.stringMatching(/"apart" has no guide in common/),
+    expect.stringMatching(/ours.captions.csv line 4: .* is repeated/),
+    expect.stringMatching(/theirs.captions.csv line 3: .* is empty/),
+  ]);
+});
+
+test.each([
+  ["The dog 's ball ( red ) , 2.5 m away .", "the dog's ball (red), 2.5 m away"],
+  ['The dog’s  ball.\n', "the dog's ball"],
+  ['A .22 rifle...', 'a .22 rifle'],
+])('%j is shown as %j', (caption, plain) => expect(plainCaption(caption)).toBe(plain));
+
+test('progress is told for each rater, and a surplus on one item makes up for no other', async () => {
+  const { folder, round, items } = await smallRound();
+  const rows = [...['w1', 'w2', 'w3', 'w4', 'Rater-1'].map((rater) => [0, rater]), [1, 'w1']];
+  const file = join(folder, 'crowd.csv');
+  writeFileSync(file, toCsv(rows.map(([item, rater]) => ({ item: items[item].id, rater, present: 0 }))));
+  expect((await cli('rate', 'import', round, file)).stdout).toMatch(
+    /4 of 9 ratings are in, and 2 beyond.*\n +rater-1 +1 of 3\n +rater-2 +0 of 3\n.*\n +w1 +2, with no items/,
+  );
+  expect(await cliJson('rate', 'tables', round)).toMatchObject({ ratings: 6, wanted: 9, missing: 5 });
+  const wrong = await cli('rate', 'tables', round, '--results', join(folder, 'no such folder'));
+  expect([wrong.status, wrong.stderr]).toEqual([1, expect.stringMatching(/no such folder holds no study's results/)]);
+});
+
+test("Mechanical Turk's results count in each of their forms, and rejected work does not, even once imported", async () => {
+  const { folder, round, items } = await smallRound();
+  const file = join(folder, 'Batch_1_batch_results.csv');
+  async function imported(...assignments) {
+    const rows = assignments.map(([WorkerId, AssignmentStatus, answers, Reject]) => ({
+      WorkerId,
+      AssignmentStatus,
+      'Input.item': items[0].id,
+      ...answers,
+      Approve: '',
+      Reject,
+    }));
+    // Its rows end before the last two columns, until a reviewer fills them.
+    writeFileSync(file, toCsv(rows).replace(/,,$/gm, ''));
+    const [merged] = await cliJson('rate', 'import', round, file);
+    return merged;
+  }
+  const task = (outputs) => ({ 'Answer.taskAnswers': JSON.stringify([outputs]) });
+  const absent = task({ present: { yes: false, no: true } });
+  const whole = task({
+    present: { 1: true, 0: false },
+    informativeness: '0.5',
+    correctness: { label: 'Correct' },
+    fluency: { not_fluent: true, fluent: false },
+  });
+  expect(
+    await imported(
+      ['A1', 'Approved', whole],
+      ['A2', 'Submitted', absent],
+      ['A3', 'Rejected', task({})],
+      ['A4', 'Submitted', whole, 'Too quick'],
+    ),
+  ).toMatchObject({ added: 2, rejected: 2, refused: [] });
+  expect(await imported(['A1', 'Approved', whole], ['A2', 'Rejected', absent])).toMatchObject({
+    copies: 1,
+    rejected: 1,
+  });
+  const spread = {
+    'Answer.present.yes': 'true',
+    'Answer.present.no': 'false',
+    'Answer.informativeness.0.5': 'TRUE',
+    'Answer.correctness.label': 'Correct',
+    'Answer.fluency.Not fluent': 'true',
+  };
+  expect(await imported(['A5', 'Approved', spread])).toMatchObject({ added: 1 });
+  expect((await cliJson('rate', 'tables', round)).scores).toContainEqual(
+    expect.objectContaining({ ratings: 2, present: 1, informativeness: 0.5, correctness: 1, fluency: 0 }),
+  );
+});
+
 test("ratings fill the human columns of a study's tables, and outlast a rerun but not other captions", async () => {
   temporaryCache();
   const rows = [{ corpus: 'sentences', variant: ['output = T', 'T'] }];
@@ -177,6 +189,31 @@ test("ratings fill the human columns of a study's tables, and outlast a rerun bu
   const before = filled();
   await cliJson('study', study, '--out', out);
   expect(filled()).toEqual(before);
+  const mark = `${2 * items.length} of ${3 * items.length} ratings`;
+  expect([column('table-4', 'test_human_partial'), column('table-5', 'human_partial')]).toEqual([
+    [undefined, mark],
+    [mark],
+  ]);
+
+  const rate = (folder, ids) =>
+    addAnswers(
+      folder,
+      ids.map((item) => ({ item, rater: 'c', ...TOP_MARKS })),
+    );
+  rate(
+    round,
+    items.map(({ id }) => id),
+  );
+  await cliJson('rate', 'tables', round, '--results', out);
+  const finished = readFileSync(join(out, 'table-5.md'), 'utf8');
+  expect(finished).not.toMatch(/partial/);
+  const second = join(folder, 'second');
+  await cliJson('rate', 'new', second, '--study', study, '--results', out, '--system', 'sentences T', '--sample', '3');
+  rate(second, [(await openRound(second)).items[0].id]);
+  expect((await cli('rate', 'tables', second, '--results', out)).stderr).toMatch(/has only 1 of \d+ ratings/);
+  expect(readFileSync(join(out, 'table-5.md'), 'utf8')).toBe(finished);
+  await cliJson('rate', 'tables', second, '--results', out, '--replace');
+  expect(column('table-5', 'human_partial')).toEqual([`1 of ${3 * items.length} ratings`]);
 
   writeFileSync(study, JSON.stringify(quickFile({ tables, decoding: { minLength: 6, maxLength: 6 } })));
   await cliJson('study', study, '--out', out);

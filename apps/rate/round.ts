@@ -12,7 +12,7 @@ import { captionsName } from '../../src/study/human-columns';
 import { smallCopy } from '../../src/vision/decode';
 
 const FORMAT = 'guided-captioning/rating-round@1';
-const RATERS_PER_ITEM = 3;
+export const RATERS_PER_ITEM = 3;
 const PHOTO_SIDE = 640;
 
 /** Which row of which table a system is. One from a file has only a name. */
@@ -23,7 +23,8 @@ interface SystemName {
 }
 
 export interface System extends SystemName {
-  captions: { image: string; guide: string; caption: string }[];
+  /** `place` names a caption's file and line, for messages. */
+  captions: { image: string; guide: string; caption: string; place?: string }[];
   photo(image: string): Promise<Buffer>;
 }
 
@@ -54,6 +55,13 @@ export interface RoundOptions {
 const roundPath = (folder: string): string => join(folder, 'round.json');
 export const photoPath = (folder: string, { photo }: Item): string => join(folder, 'photos', photo);
 
+/** Lower case, no closing stop, and no space before punctuation, so that a caption's style does not tell its system. */
+export function plainCaption(caption: string): string {
+  return normalizeGuide(caption.replace(/[‘’]/g, "'"))
+    .replace(/ (?=[,.;:!?%)]+( |$)|('s|'re|n't)\b)|(?<=\() /g, '')
+    .replace(/[.!。… ]+$/, '');
+}
+
 /** Draws photos that every system has captioned. A caption that several gave for one photo and guide is one item. */
 export function planRound(systems: readonly System[], { photos: count, seed, raters }: RoundOptions): Round {
   if (
@@ -70,8 +78,9 @@ export function planRound(systems: readonly System[], { photos: count, seed, rat
   const drawn = sample(shared, count, seeded(seed, 'rated photos'));
   const id = `round-${randomUUID()}`;
   const items = new Map<string, Item>();
-  const itemFor = ({ image, guide, caption }: System['captions'][number]): string => {
-    const item = `item-${fingerprint([id, image, normalizeGuide(guide), caption.trim()])}`;
+  const itemFor = ({ image, ...given }: System['captions'][number]): string => {
+    const [guide, caption] = [normalizeGuide(given.guide), plainCaption(given.caption)];
+    const item = `item-${fingerprint([id, image, guide, caption])}`;
     const own = Array.from(
       { length: RATERS_PER_ITEM },
       (_, seat) => raters[(items.size * RATERS_PER_ITEM + seat) % raters.length],
@@ -85,7 +94,7 @@ export function planRound(systems: readonly System[], { photos: count, seed, rat
     table,
     test,
     captions: captionsName(captions),
-    items: captions.filter(({ image }) => drawn.includes(image)).map(itemFor),
+    items: [...new Set(captions.filter(({ image }) => drawn.includes(image)).map(itemFor))],
   }));
   return { format: FORMAT, id, raters, items: shuffle([...items.values()], seeded(seed, 'items')), systems: listed };
 }

@@ -1,6 +1,7 @@
 /** The systems that a round can cover: rows of a study's tables, and files of captions. */
 import { existsSync } from 'node:fs';
-import { join, parse } from 'node:path';
+import { extname, join, resolve, sep } from 'node:path';
+import { normalizeGuide } from '../../src/corpus/guides';
 import { photosIn } from '../../src/corpus/photos';
 import type { Corpus, CorpusOptions } from '../../src/corpus/types';
 import { readCsv } from '../../src/io/csv';
@@ -11,7 +12,7 @@ import { openStudyCorpus } from '../../src/study/corpora';
 import { captionsFile, ratedTests } from '../../src/study/rows';
 import { notAmong } from '../../src/io/arguments';
 import type { Study } from '../../src/study/types';
-import type { System } from './round';
+import { plainCaption, type System } from './round';
 
 export async function savedCaptions(
   results: string,
@@ -67,13 +68,69 @@ export async function systemsOfStudy(
   return systems;
 }
 
-/** A table with the columns image, guide and caption. Its photos are beside it, or in `photos`. */
-export async function systemOfFile(path: string, { photos, encoding, columns }: CorpusOptions): Promise<System> {
-  const { rows, photo, folder } = await readCaptions(path, { photos, encoding, columns, use: 'candidates' });
-  const captions = rows.map(({ image, imageId, id, guide, caption, place }) => {
-    if (!guide)
-      throw new UserError(`${path} ${place}: no guide. Raters judge a caption by its guide, so give a "guide" column.`);
-    return { image: String(image ?? imageId ?? id), guide, caption };
+/** The shortest end of each path that tells it from the others, without the extension if it can be. */
+function systemNames(paths: readonly string[]): string[] {
+  const endsOf = (path: string): string[] => {
+    const parts = resolve(path).split(sep);
+    return parts.flatMap((_, depth) => {
+      const end = parts.slice(-1 - depth).join('/');
+      return [end.slice(0, end.length - extname(end).length), end];
+    });
+  };
+  return paths.map((path, index) => {
+    const taken = paths.filter((_, other) => other !== index).flatMap(endsOf);
+    const name = endsOf(path).find((end) => !taken.includes(end));
+    if (name === undefined) throw new UserError(`${path} is given twice. Each --captions is a system of its own.`);
+    return name;
   });
-  return { system: parse(path).name, captions, photo: photo ?? photosIn([photos ?? folder]) };
+}
+
+/** Tables with the columns image, guide and caption. A table's photos are beside it, or in `photos`. */
+export async function systemsOfFiles(
+  paths: readonly string[],
+  { photos, encoding, columns }: CorpusOptions,
+): Promise<System[]> {
+  const systems = [];
+  for (const [index, system] of systemNames(paths).entries()) {
+    const path = paths[index];
+    const { rows, photo, folder } = await readCaptions(path, { photos, encoding, columns, use: 'candidates' });
+    const captions = rows.map(({ image, imageId, id, guide, caption, place }) => {
+      if (!guide)
+        throw new UserError(
+          `${path} ${place}: no guide. Raters judge a caption by its guide, so give a "guide" column.`,
+        );
+      return { image: String(image ?? imageId ?? id), guide, caption, place: `${path} ${place}` };
+    });
+    systems.push({ system, captions, photo: photo ?? photosIn([photos ?? folder]) });
+  }
+  return systems;
+}
+
+/** What would make a comparison of these systems say less than it seems to. */
+export function doubtsAbout(systems: readonly System[]): string[] {
+  const doubts: string[] = [];
+  const asked = systems.map(({ system, captions }) => {
+    const seen = new Map<string, string[]>();
+    for (const { image, guide, caption, place = `"${system}"` } of captions) {
+      const [key, plain] = [JSON.stringify([image, normalizeGuide(guide)]), plainCaption(caption)];
+      const [earlier = [], subject] = [seen.get(key), `caption of ${image} for "${guide}"`];
+      if (earlier.includes(plain)) doubts.push(`${place}: the ${subject} is repeated. It counts once.`);
+      else if (!plain) doubts.push(`${place}: the ${subject} is empty. Raters will judge it as it is.`);
+      else if (earlier.length > 0) doubts.push(`${place}: this is a further ${subject}. Each of them is rated.`);
+      seen.set(key, [...earlier, plain]);
+    }
+    return seen;
+  });
+  const apart = systems.filter(
+    (_, own) =>
+      systems.length > 1 &&
+      ![...asked[own].keys()].some((key) => asked.some((others, other) => other !== own && others.has(key))),
+  );
+  return [
+    ...apart.map(
+      ({ system, test }) =>
+        `"${system}"${test ? ` on ${test}` : ''} has no guide in common with another system on any photo, so its scores cannot be compared with theirs.`,
+    ),
+    ...doubts,
+  ];
 }

@@ -1,22 +1,18 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { writeAtomically } from '../../../src/io/atomic';
-import { writeCsv } from '../../../src/io/csv';
 import { UserError } from '../../../src/io/errors';
-import { QUESTIONS } from '../../../src/metrics/human';
-import { readAnswers } from '../../rate/answers';
-import { mergeAnswers } from '../../rate/merge';
-import { type Item, itemsFor, openRound, photoPath, planRound, writeRound } from '../../rate/round';
-import { fillTables, roundScores } from '../../rate/scores';
-import { systemOfFile, systemsOfStudy } from '../../rate/systems';
 import { loadStudy } from '../../../src/study/load';
 import { writeTable } from '../../../src/study/table-files';
 import { serve } from '../../loopback';
-import { formHtml } from '../../rate/form';
+import { readAnswers } from '../../rate/answers';
+import { exportRound, writeRatings } from '../../rate/export';
+import { mergeAnswers } from '../../rate/merge';
+import { itemsFor, openRound, planRound, writeRound } from '../../rate/round';
 import { ratingRoutes } from '../../rate/routes';
+import { fillTables, type Progress, roundProgress, roundScores } from '../../rate/scores';
+import { doubtsAbout, systemsOfFiles, systemsOfStudy } from '../../rate/systems';
 import { columnsOption, numberIn, repeated, wholeNumber } from '../arguments';
-import { note, printResult } from '../output';
+import { columns, note, printResult } from '../output';
 import { describeTable } from '../study-output';
 
 interface NewFlags {
@@ -34,7 +30,24 @@ interface NewFlags {
   dryRun?: boolean;
 }
 
-const REFUSALS_SHOWN = 20;
+const NOTES_SHOWN = 20;
+
+function noteSome(kind: 'error' | 'warning', messages: string[]): void {
+  for (const message of messages.slice(0, NOTES_SHOWN)) note(`${kind}: ${message}`);
+  if (messages.length > NOTES_SHOWN) note(`${kind}: and ${messages.length - NOTES_SHOWN} more`);
+}
+
+function describeProgress({ wanted, missing, raters }: Progress): string {
+  const rows = raters.map(({ rater, ratings, done, wanted: own }) => [
+    `  ${rater}`,
+    own === 0
+      ? `${ratings}, with no items assigned`
+      : `${done} of ${own}${ratings > done ? `, and ${ratings - done} of other raters' items` : ''}`,
+  ]);
+  const surplus = raters.reduce((sum, { ratings }) => sum + ratings, missing - wanted);
+  const beyond = surplus > 0 ? `, and ${surplus} beyond the three that an item takes` : '';
+  return `${wanted - missing} of ${wanted} ratings are in${beyond}.\n${columns(rows)}`;
+}
 
 export function define(rate: Command): void {
   rate.description("have people rate captions on the paper's form, and put their ratings into the tables");
@@ -69,7 +82,8 @@ export function define(rate: Command): void {
     });
 
   add('export', "write each rater's form as one HTML file, and the items as CSV").action(async (folder: string) => {
-    const files = await exportRound(folder);
+    const round = await openRound(folder);
+    const files = await exportRound(folder, round, readAnswers(folder, round, note));
     print({ files }, files.join('\n'));
   });
 
@@ -81,38 +95,29 @@ export function define(rate: Command): void {
       const round = await openRound(folder);
       const merged = [];
       for (const file of files) merged.push({ file, ...(await mergeAnswers(folder, round, file, flags)) });
-      for (const { refused } of merged) refused.slice(0, REFUSALS_SHOWN).forEach((reason) => note(`error: ${reason}`));
+      for (const { refused } of merged) noteSome('error', refused);
       if (merged.some(({ refused }) => refused.length > 0)) process.exitCode = 1;
       const lines = merged.map(
-        ({ file, added, copies, refused }) =>
-          `${file}: ${added} added; ${copies} are second copies, and not counted again; ${refused.length} refused`,
+        ({ file, added, copies, rejected, refused }) =>
+          `${file}: ${added} added; ${copies} are second copies, and not counted again; ${refused.length} refused` +
+          (rejected > 0 ? `; ${rejected} were rejected by the requester, and do not count` : ''),
       );
-      print(merged, lines.join('\n'));
+      print(merged, [...lines, describeProgress(roundProgress(round, readAnswers(folder, round)))].join('\n'));
     });
 
   add('tables', "score each system, and write scores.csv and ratings.csv in the round's folder")
     .option('--results <folder>', "also fill the human columns of the tables in this study's results")
-    .action(async (folder: string, { results }: { results?: string }) => {
+    .option('--replace', 'fill them even where they have scores from more ratings than this unfinished round')
+    .action(async (folder: string, { results, replace }: { results?: string; replace?: boolean }) => {
       const round = await openRound(folder);
       const answers = readAnswers(folder, round, note);
-      const scores = roundScores(round, answers);
+      const [scores, progress] = [roundScores(round, answers), roundProgress(round, answers)];
       await writeTable(folder, 'scores', scores);
-      const items = new Map(round.items.map((item) => [item.id, item]));
-      const ratings = answers.map((answer) => ({ ...items.get(answer.item), ...answer, round: round.id }));
-      await writeCsv(join(folder, 'ratings.csv'), ratings, [
-        'round',
-        'item',
-        'image',
-        'guide',
-        'caption',
-        'rater',
-        ...QUESTIONS.map(({ name }) => name),
-      ]);
-      if (results) await fillTables(results, scores);
-      const wanted = round.items.flatMap(({ raters }) => raters).length;
+      await writeRatings(folder, round, answers);
+      if (results !== undefined) await fillTables(results, scores, replace);
       print(
-        { ratings: answers.length, wanted, scores },
-        `${describeTable(scores)}\n\n${answers.length} of ${wanted} ratings are in.`,
+        { ratings: answers.length, ...progress, scores },
+        `${describeTable(scores)}\n\n${describeProgress(progress)}`,
       );
     });
 }
@@ -120,13 +125,14 @@ export function define(rate: Command): void {
 async function makeRound(folder: string, flags: NewFlags): Promise<[object, string]> {
   const study = flags.study === undefined ? undefined : await loadStudy(flags.study, { data: flags.data });
   const systems = study ? await systemsOfStudy(study, flags.results ?? join('report', study.name), flags) : [];
-  for (const file of flags.captions ?? []) systems.push(await systemOfFile(file, flags));
+  systems.push(...(await systemsOfFiles(flags.captions ?? [], flags)));
   if (systems.length === 0) throw new UserError('There is nothing to rate. Give --study, --captions, or both.');
   const round = planRound(systems, {
     photos: flags.sample,
     seed: flags.seed,
     raters: flags.raters.split(',').map((name) => name.trim()),
   });
+  noteSome('warning', doubtsAbout(systems));
   if (!flags.dryRun) await writeRound(folder, round, systems[0]);
   const counts = {
     systems: systems.length,
@@ -141,24 +147,4 @@ async function makeRound(folder: string, flags: NewFlags): Promise<[object, stri
     `${counts.systems} systems gave ${counts.captions} captions on ${counts.photos} photos, of which ${counts.items} differ.\n` +
       `That is ${counts.ratings} ratings: up to ${counts.perRater} for each of ${round.raters.length} raters.`,
   ];
-}
-
-async function exportRound(folder: string): Promise<string[]> {
-  const round = await openRound(folder);
-  const answers = readAnswers(folder, round, note);
-  const embedded = (item: Item): string => `data:image/jpeg;base64,${readFileSync(photoPath(folder, item), 'base64')}`;
-  const forms = round.raters.map((rater, index) =>
-    join(folder, `form-${index + 1}-${rater.replace(/[^\p{L}\p{N}]+/gu, '-')}.html`),
-  );
-  for (const [index, rater] of round.raters.entries())
-    await writeAtomically(forms[index], formHtml(round, rater, answers, false, embedded));
-  const items = round.items.map(({ id, photo, guide, caption }) => ({
-    round: round.id,
-    item: id,
-    photo: `photos/${photo}`,
-    guide,
-    caption,
-  }));
-  await writeCsv(join(folder, 'items.csv'), items);
-  return [...forms, join(folder, 'items.csv')];
 }
