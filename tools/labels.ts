@@ -9,7 +9,13 @@ import { extract } from 'tar-stream';
 import { hubFile } from '../src/io/hub';
 import { packagePath } from '../src/io/paths';
 import { baseForms, timesUsedAs } from '../src/text/wordnet';
-import { SHIPPED_LABELS, writeEmbeddedLabels, type ListedLabel } from '../src/vision/label-list';
+import {
+  readLabelList,
+  SHIPPED_LABELS,
+  SHIPPED_THINGS,
+  writeEmbeddedLabels,
+  type ListedLabel,
+} from '../src/vision/label-list';
 import { detrClasses } from '../src/vision/labellers';
 import { SIGLIP_TOKENIZER } from '../src/vision/siglip-text';
 
@@ -144,6 +150,12 @@ async function main(): Promise<void> {
   const rows = labels.map(({ label, kind }) => `${label}\t${kind}\n`).sort();
   writeFileSync(packagePath('data', 'labels', 'labels.tsv'), `label\tkind\n${rows.join('')}`);
   await writeEmbeddedLabels(SHIPPED_LABELS, labels, (done, total) => process.stderr.write(`${done} of ${total}\r`));
+  await writeEmbeddedLabels(
+    SHIPPED_THINGS,
+    await readLabelList(packagePath('data', 'labels', 'things.txt')),
+    undefined,
+    true,
+  );
   console.log(
     `${kept.length} of ${drawn.length} drawn labels and ${lacking.length} of DETR's classes are in data/labels`,
   );

@@ -15,9 +15,12 @@ export type ListedLabel = Omit<Label, 'confidence'>;
 export type EmbeddedLabel = ListedLabel & { embedding: Float32Array };
 
 export const SHIPPED_LABELS = packagePath('data', 'labels', 'labels.safetensors');
+export const SHIPPED_THINGS = packagePath('data', 'labels', 'things.safetensors');
 
 const FORMAT = 'guided-captioning/labels@1';
 export const PROMPT = 'a photo of';
+/** "A photo of cookie" also fits any pet that might be called so. This asks for a thing that can be seen. */
+const THING_PROMPT = 'there is a … in the picture';
 const KINDS = ['object', 'concept', 'action'] as const;
 const { width: WIDTH } = SIGLIP_SHAPE;
 
@@ -29,17 +32,28 @@ export function readEmbeddedLabels(path: string): EmbeddedLabel[] {
   return labels.map((label, row) => ({ ...label, embedding: values.subarray(row * WIDTH, (row + 1) * WIDTH) }));
 }
 
-/** Writes the labels with their embeddings, in float16. Those that the shipped list has are not embedded again. */
-export async function writeEmbeddedLabels(path: string, labels: ListedLabel[], onProgress?: OnProgress): Promise<void> {
-  const shipped = existsSync(SHIPPED_LABELS) ? readEmbeddedLabels(SHIPPED_LABELS) : [];
+/**
+ * Writes the labels with their embeddings, in float16. Those that the shipped list has are not embedded again. With
+ * `asThings`, the prompt and the shipped list are those of the demo's suggestions.
+ */
+export async function writeEmbeddedLabels(
+  path: string,
+  labels: ListedLabel[],
+  onProgress?: OnProgress,
+  asThings = false,
+): Promise<void> {
+  const [shippedPath, prompt] = asThings ? [SHIPPED_THINGS, THING_PROMPT] : [SHIPPED_LABELS, PROMPT];
+  const shipped = existsSync(shippedPath) ? readEmbeddedLabels(shippedPath) : [];
   const known = new Map(shipped.map(({ label, embedding }) => [label, embedding]));
   const unknown = labels.map(({ label }) => label).filter((label) => !known.has(label));
-  const prompts = unknown.map((label) => `${PROMPT} ${label}`);
+  const prompts = unknown.map((label) =>
+    asThings ? prompt.replace('a …', `${/^[aeiou]/.test(label) ? 'an' : 'a'} ${label}`) : `${prompt} ${label}`,
+  );
   (await embedTexts(prompts, onProgress)).forEach((embedding, index) => known.set(unknown[index], embedding));
 
   const values = new Uint16Array(labels.length * WIDTH);
   labels.forEach(({ label }, row) => values.set(toFloat16(known.get(label) as Float32Array), row * WIDTH));
-  const metadata = { format: FORMAT, ...SIGLIP, prompt: PROMPT, labels: JSON.stringify(labels) };
+  const metadata = { format: FORMAT, ...SIGLIP, prompt, labels: JSON.stringify(labels) };
   await writeSafetensors(path, { embeddings: { shape: [labels.length, WIDTH], values } }, metadata);
 }
 

@@ -2,13 +2,18 @@
 import { readFileSync } from 'node:fs';
 import type { Label } from '../corpus/types';
 import { packagePath } from '../io/paths';
-import { readEmbeddedLabels, SHIPPED_LABELS, type EmbeddedLabel } from './label-list';
+import { readEmbeddedLabels, SHIPPED_LABELS, SHIPPED_THINGS, type EmbeddedLabel } from './label-list';
 import type { Labeller } from './labels';
-import { matchProbability } from './siglip';
+import { cosine, matchProbability } from './siglip';
 
 const DETECTOR_THRESHOLD = 0.7;
 const LABELLER_THRESHOLD = 0.001;
 const MAX_LABELS = 10;
+const MAX_THINGS = 3;
+/** Two things whose texts are this alike, such as coffee and tea, are rival names for one thing in the photo. */
+const RIVALS_COSINE = 0.95;
+/** A class of DETR's is believed if SigLIP has it among so many best things. */
+const BELIEVED_RANK = 50;
 
 /** COCO's class names by category id. An id that COCO does not use has an empty name. */
 export function detrClasses(): string[] {
@@ -53,4 +58,36 @@ export function siglipLabeller(list?: EmbeddedLabel[], threshold: number = LABEL
       return ranked(labels, threshold).slice(0, MAX_LABELS);
     },
   };
+}
+
+/**
+ * Both labellers under their own names, made strict: they give only things that one can point at, and few. The paper's
+ * test wants guides that are merely related to the photo too; someone who is offered a guide does not.
+ */
+export function strictLabellers(): Labeller[] {
+  const [list, detector] = [readEmbeddedLabels(SHIPPED_THINGS), detrLabeller()];
+  const rankedThings = (photo: Float32Array): (EmbeddedLabel & Label)[] =>
+    list
+      .map((thing) => ({ ...thing, confidence: matchProbability(photo, thing.embedding) }))
+      .sort((a, b) => b.confidence - a.confidence);
+  const bestThings: Labeller['labels'] = ({ siglip }) =>
+    rankedThings(siglip)
+      .slice(0, MAX_THINGS)
+      .filter(({ embedding }, rank, best) =>
+        best.slice(0, rank).every((better) => cosine(better.embedding, embedding) < RIVALS_COSINE),
+      )
+      .map(({ label, confidence }) => ({ label, confidence, kind: 'object' }));
+  const furtherClasses: Labeller['labels'] = (features) => {
+    const believed = new Set(
+      rankedThings(features.siglip)
+        .slice(0, BELIEVED_RANK)
+        .map(({ label }) => label),
+    );
+    for (const { label } of bestThings(features)) believed.delete(label);
+    return detector.labels(features).filter(({ label }) => believed.has(label));
+  };
+  return [
+    { name: 'siglip', needs: ['siglip'], threshold: 0, labels: bestThings },
+    { ...detector, needs: [...detector.needs, 'siglip'], labels: furtherClasses },
+  ];
 }
