@@ -9,10 +9,17 @@ import { isObject } from '../src/io/json';
 /** A page is a string, a JPEG is a Buffer, and anything else is JSON. Undefined means that there is no such thing. */
 export type Reply = string | Buffer | object | undefined;
 
-/** By method and path, as in "POST /caption". */
-export type Routes = Record<string, (request: { query: URLSearchParams; body: Buffer }) => Reply | Promise<Reply>>;
+export interface Request {
+  query: URLSearchParams;
+  body: Buffer;
+  /** Aborts when the page stops waiting for the reply. */
+  signal: AbortSignal;
+}
 
-const MAX_BODY_BYTES = 200e6;
+/** By method and path, as in "POST /caption". */
+export type Routes = Record<string, (request: Request) => Reply | Promise<Reply>>;
+
+export const MAX_BODY_BYTES = 200e6;
 const HEADERS = {
   'content-security-policy':
     "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src 'self' data:; connect-src 'self'; frame-ancestors 'none'",
@@ -31,7 +38,7 @@ export function jsonIn(body: Buffer): Record<string, unknown> {
   throw new UserError('The request is no JSON object.');
 }
 
-async function answer(routes: Routes, request: IncomingMessage): Promise<[number, Reply]> {
+async function answer(routes: Routes, request: IncomingMessage, signal: AbortSignal): Promise<[number, Reply]> {
   const { host = '', origin, 'content-length': length = '0', 'transfer-encoding': chunked } = request.headers;
   // Another site's page can make its own name point here, and would then count as the same origin.
   if (!/^(127\.0\.0\.1|localhost)(:\d+)?$/.test(host))
@@ -42,7 +49,7 @@ async function answer(routes: Routes, request: IncomingMessage): Promise<[number
     return [413, { error: `A request must state its length, of at most ${MAX_BODY_BYTES / 1e6} MB.` }];
   try {
     const { pathname, searchParams: query } = new URL(`http://${host}${request.url}`);
-    const reply = await routes[`${request.method} ${pathname}`]?.({ query, body: await buffer(request) });
+    const reply = await routes[`${request.method} ${pathname}`]?.({ query, body: await buffer(request), signal });
     return reply === undefined ? [404, { error: 'There is nothing here.' }] : [200, reply];
   } catch (error) {
     return [error instanceof UserError ? 400 : 500, { error: messageOf(error) }];
@@ -52,7 +59,9 @@ async function answer(routes: Routes, request: IncomingMessage): Promise<[number
 /** Resolves to the server's address. Port 0 takes any free one. */
 export async function serve(routes: Routes, port: number): Promise<string> {
   const server = createServer(async (request, response) => {
-    const [status, reply] = await answer(routes, request);
+    const waiting = new AbortController();
+    response.on('close', () => response.writableEnded || waiting.abort());
+    const [status, reply] = await answer(routes, request, waiting.signal);
     const type =
       typeof reply === 'string'
         ? 'text/html; charset=utf-8'

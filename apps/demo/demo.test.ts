@@ -1,41 +1,183 @@
+import { readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
+import sharp from 'sharp';
 import { expect, test } from 'vitest';
 import { temporaryFolder } from '../../src/corpus/miniatures.fixture';
-import { findHubFile } from '../../src/io/hub';
 import { packagePath } from '../../src/io/paths';
-import { DETR_WEIGHTS } from '../../src/vision/detr';
-import { SIGLIP_IMAGE_WEIGHTS } from '../../src/vision/siglip-image';
-import { browserPage, server } from '../cli/cli.fixture';
+import { GRID } from '../../src/vision/boxes';
+import { server } from '../cli/cli.fixture';
+import { DESKTOP, inEachBrowser, PHONE } from '../page.fixture';
+import { SCENE, SHAPES_MODEL, stallingHub } from './demo.fixture';
 
-test('by keyboard alone: a photo, a suggested guide, a typed one, and where the model looked', async ({ skip }) => {
-  if (![SIGLIP_IMAGE_WEIGHTS, DETR_WEIGHTS].every(findHubFile)) skip('SigLIP and DETR are not on this machine');
-  const { page, picture, violations } = await browserPage(skip);
-  const captionWith = (text) => page.locator('#caption', { hasText: text }).waitFor();
-  await page.goto((await server(0, 'demo')).url);
-  expect(await violations()).toEqual([]);
-  await picture('demo-empty');
+const ONE_WORD_FOR_EACH_CELL = {
+  guide: 'cells',
+  caption: 'cells',
+  sequence: GRID.map((box) => ({ input: 'R_GR', box })),
+  words: GRID.map((own, cell) => ({ word: String(cell), attention: GRID.map((box) => Number(box === own)) })),
+};
 
-  await page.setInputFiles('#file', join(temporaryFolder({ 'notes.jpg': 'no photo' }), 'notes.jpg'));
-  await page.getByRole('alert').filter({ hasText: 'not a readable photo' }).waitFor();
-  await page.setInputFiles('#file', packagePath('data', 'photos', 'coffee.jpg'));
-  await page.locator('#suggestions').getByRole('button', { name: 'spoon', exact: true }).press('Enter');
-  await captionWith('spoon');
-  await page.locator('#words').getByRole('button', { name: 'spoon' }).press('Space');
-  expect(await page.textContent('#attention')).toMatch(/For “spoon”, \d+% went to the guide.*most of all to the/);
-  expect(await page.locator('#regions div').count()).toBe(16);
-  expect(await violations()).toEqual([]);
-  await picture('demo-coffee');
+async function choose({ page }, path) {
+  await (await page.$('#file')).uploadFile(path);
+}
 
-  await page.locator('#force').press('Space');
-  await page.fill('#guide', '<i>saucer</i>');
+async function ask({ page }, guide) {
+  await page.$eval('#guide', (input, value) => Object.assign(input, { value }).focus(), guide);
   await page.keyboard.press('Enter');
-  await captionWith('<i>saucer</i>');
-  expect(await page.locator('main i').count()).toBe(0);
+}
 
-  await page.evaluate(async () => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([await (await fetch('samples/cat')).blob()], 'dropped.jpg'));
-    document.dispatchEvent(new DragEvent('drop', { dataTransfer }));
+/** Holds back the page's next request to `path`, until the function that it gives is called. */
+async function holdNext({ page }, path) {
+  await page.evaluate(`{
+    const plain = fetch;
+    const gate = new Promise((resolve) => (window.release = resolve));
+    window.fetch = (...request) => {
+      if (request[0] !== '${path}') return plain(...request);
+      window.fetch = plain;
+      return (window.held = gate.then(() => plain(...request)));
+    };
+  }`);
+  return () =>
+    page.evaluate('release(), held.catch(() => {}).then(() => new Promise((done) => setTimeout(done, 200)))');
+}
+
+async function demoWithScene(open, screen, ...models) {
+  const running = await server(0, 'demo', ...[SHAPES_MODEL, ...models].flatMap((model) => ['--model', model]));
+  const tab = await open(running.url, screen);
+  await tab.picture(`demo-empty-${screen.width}`);
+  await choose(tab, SCENE);
+  await tab.sees('#suggestions button', /triangle/);
+  return { ...running, ...tab };
+}
+
+inEachBrowser((visitor) => {
+  test('by keyboard: captions for several guides stand side by side, and belong to the photo on screen', async ({
+    skip,
+  }) => {
+    const tab = await demoWithScene((await visitor(skip)).open, DESKTOP);
+    const { page, text, texts, sees, inView, picture, violations } = tab;
+    const suggested = await text('#suggestions button:first-child');
+    await page.focus('#suggestions button');
+    await page.keyboard.press('Enter');
+    await sees('.text', suggested);
+    expect(await page.evaluate('document.activeElement.textContent')).toBe(suggested);
+    await page.click('#force');
+    await ask(tab, '<i>triangle</i>');
+    await sees('.text', '<i>triangle</i>');
+    expect(await page.evaluate("[document.activeElement.id, document.querySelector('i')]")).toEqual(['guide', null]);
+    expect([await texts('h2'), await inView('#frame, article')]).toEqual([
+      ['“<i>triangle</i>”, forced', `“${suggested}”`],
+      true,
+    ]);
+
+    await page.click('#shade');
+    await sees('#attention', /all words: \d+% to the guide/);
+    await ask(tab, '');
+    await sees('#attention', /all words: \d+% to the whole photo/);
+
+    await page.evaluate((reply) => {
+      const plain = fetch;
+      window.fetch = (...request) =>
+        request[0] === 'caption' ? ((window.fetch = plain), Promise.resolve(Response.json(reply))) : plain(...request);
+    }, ONE_WORD_FOR_EACH_CELL);
+    await ask(tab, 'cells');
+    await sees('.text', /^cells/);
+    const cellNames = new Set();
+    await page.focus('.words button');
+    for (let cell = 0; cell < GRID.length; cell++) {
+      for (const key of ['Tab', ' ']) await page.keyboard.press(key);
+      cellNames.add(/Brightest: .*/.exec(await text('#attention'))[0]);
+    }
+    const isShaded = () => page.$eval('#regions', (regions) => regions.checkVisibility() && regions.hasChildNodes());
+    expect([cellNames.size, await isShaded(), await violations()]).toEqual([16, true, []]);
+    await page.click('#shade');
+    expect(await isShaded()).toBe(false);
+    await page.click('#shade');
+
+    // A caption and a photo that are still on their way must not land on a later photo.
+    const lateCaption = await holdNext(tab, 'caption');
+    await ask(tab, 'cross');
+    await sees('article:first-child', /Cancel.*Writing…/);
+    await choose(tab, SCENE);
+    await sees('article', /^$/);
+    await lateCaption();
+    const latePhoto = await holdNext(tab, 'photo');
+    await choose(tab, packagePath('data', 'photos', 'coffee.jpg'));
+    await sees('#status', 'Opening coffee.jpg…');
+    await picture('demo-opening');
+    await page.evaluate(async () => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File([await (await fetch('samples/cat')).blob()], 'dropped.jpg'));
+      document.dispatchEvent(Object.assign(new Event('drop'), { dataTransfer }));
+    });
+    await sees('#credit', 'dropped.jpg');
+    await latePhoto();
+    expect([await text('#credit'), await text('#cards, #attention, #status, #problem'), await isShaded()]).toEqual([
+      'dropped.jpg',
+      '\n\n\n',
+      false,
+    ]);
+    expect(await page.$eval('#guide', ({ value }) => value)).toBe('cross');
   });
-  await captionWith(/\bcat\b/);
+
+  test('on a phone: a tall photo and its words fit, problems are told in plain words, and the page goes on', async ({
+    skip,
+  }) => {
+    const tab = await demoWithScene((await visitor(skip)).open, PHONE);
+    const { page, url, kill, text, sees, inView, picture } = tab;
+    const folder = temporaryFolder({
+      'tall.png': await sharp(SCENE).extend({ bottom: 128, background: '#fafaf6' }).toBuffer(),
+      'notes.jpg': 'no photo',
+      'phone.heic': Buffer.from('\0\0\0\x18ftypheic\0\0\0\0mif1heic', 'latin1'),
+      'huge.jpg': readFileSync(SCENE),
+    });
+    truncateSync(join(folder, 'huge.jpg'), 250e6);
+    await choose(tab, join(folder, 'tall.png'));
+    await sees('#credit', 'tall.png');
+    await ask(tab, 'triangle');
+    await sees('.text', /triangle/);
+    for (const screen of [{ width: 1024, height: 768 }, DESKTOP, PHONE]) {
+      await page.setViewport(screen);
+      expect(await inView('#frame, #guide, article')).toBe(true);
+      await picture(`demo-tall-${screen.width}`);
+    }
+
+    for (const [name, words] of Object.entries({
+      'huge.jpg': /^huge.jpg: This file is over 200 MB/,
+      'notes.jpg': /^notes.jpg: This file is not a readable photo\. It must be a whole JPEG/,
+      'phone.heic': /^phone.heic: Its format \(HEIC\) cannot be opened. Convert it to JPEG/,
+    })) {
+      await choose(tab, join(folder, name));
+      await sees('#problem span', words);
+      expect([await inView('#problem'), await text('.text')]).toEqual([true, expect.stringMatching(/triangle/)]);
+    }
+    await picture('demo-bad-photo');
+    await page.click('#problem button');
+    await page.click('#force');
+    await ask(tab, 'cross '.repeat(400));
+    await sees('.failed', /is over 1000 characters. Give a word/);
+    await kill();
+    await ask(tab, 'cross');
+    await sees('article:first-child .failed', /server does not answer/);
+    expect(await inView('article:first-child')).toBe(true);
+    await picture('demo-no-server');
+    await server(new URL(url).port, 'demo', '--model', SHAPES_MODEL);
+    await page.click('article:first-child .caption button');
+    await sees('article:first-child .text', /cross/);
+  });
+
+  test("a second model's download shows its progress and then its failure, while the first captions", async ({
+    skip,
+  }) => {
+    const [{ open }, { breakOff }] = [await visitor(skip), await stallingHub()];
+    const tab = await demoWithScene(open, DESKTOP, 'shipped');
+    await ask(tab, 'triangle');
+    await tab.sees('.caption', /triangle.*\nLoading the model… 3 of 10 MB downloaded/);
+    await tab.picture('demo-loading');
+    await ask(tab, 'cross');
+    await tab.page.click('article header button');
+    expect(await tab.texts('h2')).toEqual(['“triangle”']);
+    breakOff();
+    await tab.sees('.caption', /triangle.*\nA model could not be downloaded.*Try again/);
+    await tab.picture('demo-failed');
+  });
 });
