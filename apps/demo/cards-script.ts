@@ -2,6 +2,7 @@
 import type { Inspection } from '../../src/captioning/inspect';
 import type { Dom } from '../page';
 import type { AttentionView } from './attention-script';
+import type { Check } from './model-child';
 import type { Photo, ServerCalls } from './page-script';
 
 export interface Cards {
@@ -22,8 +23,8 @@ export function captionCards(
   function add(photo: Photo, guide: string, force: boolean): void {
     const title = guide ? `“${guide}”${force ? ', forced' : ''}` : 'No guide';
     removers.get(title)?.();
-    const [controller, close] = [new AbortController(), make('button')];
-    const card = make('article', {}, make('header', {}, make('h2', { title }, title), close));
+    const [controller, close, mark] = [new AbortController(), make('button'), make('p')];
+    const card = make('article', {}, make('header', {}, make('h2', { title }, title), close, mark));
     function remove(): void {
       controller.abort();
       card.remove();
@@ -36,13 +37,13 @@ export function captionCards(
       const isBusy = card.querySelector('[data-model]') !== null;
       [close.textContent, close.ariaLabel] = isBusy ? ['Cancel', `Cancel ${title}`] : ['×', `Remove ${title}`];
     }
+    const waiting = { signal: controller.signal, onChange: nameCloseButton };
 
     models.forEach((name, model) => {
-      if (models.length > 1) card.append(make('p', { className: 'quiet' }, name));
-      const line = card.appendChild(make('p', { className: 'caption' }));
-      const request = { model, guide, force };
-      server.fill(line, { model, doing: 'Writing', signal: controller.signal, onChange: nameCloseButton }, async () => {
-        const inspection = await server.ask<Inspection>('caption', photo, request, controller.signal);
+      const line = make('p', { className: 'caption' });
+      card.append(make('div', {}, models.length > 1 ? make('p', { className: 'quiet' }, name) : '', line));
+      server.fill(line, { ...waiting, model, doing: 'Writing' }, async () => {
+        const inspection = await server.ask<Inspection>('caption', photo, { model, guide, force }, waiting.signal);
         const buttons = view.buttonsFor(inspection);
         // The newest caption of the first model that tells its attention shades the photo.
         if (card === element('cards').firstChild && !card.querySelector('[aria-pressed=true]')) buttons[0]?.click();
@@ -50,6 +51,11 @@ export function captionCards(
         return buttons.length > 0 ? [text, make('span', { className: 'words' }, ...buttons)] : [text];
       });
     });
+    server.fill(mark, { ...waiting, model: 0, doing: 'Checking the guide' }, async () => {
+      const { unlikely } = await server.ask<Check>('check', photo, { guide }, waiting.signal);
+      return unlikely ? [make('mark', {}, 'Probably not in the photo')] : [];
+    });
+    card.style.gridRow = `span ${card.children.length}`;
     element('cards').prepend(card);
     element('cards').scrollTop = 0;
   }

@@ -40,6 +40,15 @@ async function holdNext({ page }, path) {
     page.evaluate('release(), held.catch(() => {}).then(() => new Promise((done) => setTimeout(done, 200)))');
 }
 
+/** Answers the page's next request to `path` in the server's place. */
+function answerNext({ page }, path, reply) {
+  return page.evaluate(`{
+    const plain = fetch;
+    window.fetch = async (...request) =>
+      request[0] === '${path}' ? ((window.fetch = plain), Response.json(${JSON.stringify(reply)})) : plain(...request);
+  }`);
+}
+
 async function demoWithScene(open, screen, ...models) {
   const running = await server(0, 'demo', ...[SHAPES_MODEL, ...models].flatMap((model) => ['--model', model]));
   const tab = await open(running.url, screen);
@@ -61,6 +70,7 @@ inEachBrowser((visitor) => {
     await sees('.text', suggested);
     expect(await page.evaluate('document.activeElement.textContent')).toBe(suggested);
     await page.click('#force');
+    await answerNext(tab, 'check', { present: 0, unlikely: true });
     await ask(tab, '<i>triangle</i>');
     await sees('.text', '<i>triangle</i>');
     expect(await page.evaluate("[document.activeElement.id, document.querySelector('i')]")).toEqual(['guide', null]);
@@ -68,17 +78,14 @@ inEachBrowser((visitor) => {
       ['“<i>triangle</i>”, forced', `“${suggested}”`],
       true,
     ]);
+    await sees('header p', /^Probably not in the photo\n$/);
 
     await page.click('#shade');
     await sees('#attention', /all words: \d+% to the guide/);
     await ask(tab, '');
     await sees('#attention', /all words: \d+% to the whole photo/);
 
-    await page.evaluate((reply) => {
-      const plain = fetch;
-      window.fetch = (...request) =>
-        request[0] === 'caption' ? ((window.fetch = plain), Promise.resolve(Response.json(reply))) : plain(...request);
-    }, ONE_WORD_FOR_EACH_CELL);
+    await answerNext(tab, 'caption', ONE_WORD_FOR_EACH_CELL);
     await ask(tab, 'cells');
     await sees('.text', /^cells/);
     const cellNames = new Set();
@@ -116,7 +123,8 @@ inEachBrowser((visitor) => {
       '\n\n\n',
       false,
     ]);
-    expect(await page.$eval('#guide', ({ value }) => value)).toBe('cross');
+    // A file input that is left empty hears of the same file again.
+    expect(await page.$$eval('#file, #guide', (inputs) => inputs.map(({ value }) => value))).toEqual(['', 'cross']);
   });
 
   test('on a phone: a tall photo and its words fit, problems are told in plain words, and the page goes on', async ({
@@ -154,7 +162,7 @@ inEachBrowser((visitor) => {
     await page.click('#problem button');
     await page.click('#force');
     await ask(tab, 'cross '.repeat(400));
-    await sees('.failed', /is over 1000 characters. Give a word/);
+    await sees('.caption .failed', /is over 1000 characters. Give a word/);
     await kill();
     await ask(tab, 'cross');
     await sees('article:first-child .failed', /server does not answer/);
@@ -163,6 +171,7 @@ inEachBrowser((visitor) => {
     await server(new URL(url).port, 'demo', '--model', SHAPES_MODEL);
     await page.click('article:first-child .caption button');
     await sees('article:first-child .text', /cross/);
+    expect(await page.evaluate('document.activeElement.className')).toBe('caption');
   });
 
   test("a second model's download shows its progress and then its failure, while the first captions", async ({
@@ -174,7 +183,7 @@ inEachBrowser((visitor) => {
     await tab.sees('.caption', /triangle.*\nLoading the model… 3 of 10 MB downloaded/);
     await tab.picture('demo-loading');
     await ask(tab, 'cross');
-    await tab.page.click('article header button');
+    await tab.page.click('article header > button');
     expect(await tab.texts('h2')).toEqual(['“triangle”']);
     breakOff();
     await tab.sees('.caption', /triangle.*\nA model could not be downloaded.*Try again/);

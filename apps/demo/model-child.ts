@@ -4,12 +4,21 @@
  */
 import { subscribe } from 'node:diagnostics_channel';
 import { loadCaptioner } from '../../src/captioning/captioner';
+import { UNLIKELY } from '../../src/captioning/guide-check';
 import { messageOf, UserError } from '../../src/io/errors';
 import { strictLabellers } from '../../src/vision/labellers';
 import { addLabeller } from '../../src/vision/labels';
 
 export type Task =
-  { kind: 'suggest'; photo: Buffer } | { kind: 'caption'; photo: Buffer; guide: string; force: boolean };
+  | { kind: 'suggest'; photo: Buffer }
+  | { kind: 'check'; photo: Buffer; guide: string }
+  | { kind: 'caption'; photo: Buffer; guide: string; force: boolean };
+
+export interface Check {
+  /** The probability that the guide is in the photo. */
+  present: number | null;
+  unlikely: boolean;
+}
 
 /** An order without a task cancels the one of that id. */
 export interface Order {
@@ -64,18 +73,24 @@ async function perform(task: Task, signal: AbortSignal): Promise<object> {
     const found = (await captioner.suggest(task.photo)).filter(({ guide }) => guide !== 'person');
     return found.sort((a, b) => Number(a.source === 'detector') - Number(b.source === 'detector'));
   }
+  if (task.kind === 'check') {
+    // The check is made for photos, and a model of drawn shapes should need no download.
+    const [present] = captioner.drawn ? [null] : await captioner.checkGuides(task.photo, [task.guide]);
+    return { present, unlikely: (present ?? 1) < UNLIKELY } satisfies Check;
+  }
   return { ...(await captioner.inspect(task.photo, task.guide, { forceGuide: task.force, signal })), beams: undefined };
 }
 
-/** Tasks of one kind take turns, so that a network is loaded once. Captions do not wait for the detector's download. */
-const queues = { suggest: Promise.resolve(), caption: Promise.resolve() };
+/** Tasks take turns, so that a network is loaded once. Captions have their own queue, and wait for no download. */
+const queues = { captions: Promise.resolve(), others: Promise.resolve() };
 const running = new Map<number, AbortController>();
 
 process.on('message', ({ id, task }: Order) => {
   if (!task) return running.get(id)?.abort();
   const controller = new AbortController();
   running.set(id, controller);
-  queues[task.kind] = queues[task.kind].then(async () => {
+  const queue = task.kind === 'caption' ? 'captions' : 'others';
+  queues[queue] = queues[queue].then(async () => {
     // Cancellations that came during the last task are heard first.
     await new Promise(setImmediate);
     await settle(perform(task, controller.signal), id);

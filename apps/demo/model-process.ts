@@ -6,7 +6,7 @@ import type { Order, Report, Task } from './model-child';
 
 export interface ModelStatus {
   state: 'loading' | 'ready' | 'failed';
-  /** In megabytes, while the model or its detector is downloaded. `of` is 0 if the size is not known. */
+  /** In megabytes, while the model, or a network for suggestions and checks, is downloaded. `of` is 0 if the size is not known. */
   download?: { downloaded: number; of: number };
 }
 

@@ -56,9 +56,14 @@ export function serverCalls({ make }: Dom): ServerCalls {
     Object.assign(sign.dataset, { model: waiting.model, doing: waiting.doing });
     place.replaceChildren(sign);
     waiting.onChange?.();
+    function retry(): void {
+      // The button is about to go, and would take the keyboard's focus with it.
+      Object.assign(place, { tabIndex: -1 }).focus();
+      void fill(place, waiting, work);
+    }
     const content = await work().catch(({ message }: Error) => [
       make('span', { className: 'failed', role: 'alert' }, `${message} `),
-      make('button', { type: 'button', onclick: () => fill(place, waiting, work) }, 'Try again'),
+      make('button', { type: 'button', onclick: retry }, 'Try again'),
     ]);
     if (waiting.signal.aborted) return;
     place.replaceChildren(...content);
@@ -69,8 +74,8 @@ export function serverCalls({ make }: Dom): ServerCalls {
     const statuses: ModelStatus[] = signs.length > 0 ? await (await call('status')).json() : [];
     for (const sign of signs) {
       const { state, download } = statuses[Number(sign.dataset.model)];
-      // A model that is ready downloads only for suggestions, and its captions go on meanwhile.
-      const isHeldUp = download && (state === 'loading' || sign.closest('#suggestions'));
+      // A model that is ready downloads only for suggestions and checks, and its captions go on meanwhile.
+      const isHeldUp = download && (state === 'loading' || !sign.closest('.caption'));
       const doing = state === 'loading' ? 'Loading the model' : sign.dataset.doing;
       const size = download?.of ? ` of ${download.of}` : '';
       const text = `${doing}…${isHeldUp ? ` ${download.downloaded}${size} MB downloaded` : ''}`;

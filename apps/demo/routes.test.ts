@@ -7,8 +7,11 @@ import { findHubFile, placeIn } from '../../src/io/hub';
 import { packagePath } from '../../src/io/paths';
 import { DETR_WEIGHTS } from '../../src/vision/detr';
 import { SIGLIP_IMAGE_WEIGHTS } from '../../src/vision/siglip-image';
+import { SIGLIP_TEXT_WEIGHTS } from '../../src/vision/siglip-text';
 import { cli, server } from '../cli/cli.fixture';
+import { serve } from '../loopback';
 import { SCENE, SHAPES_MODEL, stallingHub } from './demo.fixture';
+import { demoRoutes } from './routes';
 
 /** What each sample shows, of the things that can be suggested. Model-labelled. */
 const IN_THE_PHOTO = {
@@ -20,7 +23,7 @@ const IN_THE_PHOTO = {
 };
 
 async function demo() {
-  const { url } = await server(0, 'demo');
+  const { url } = await server(0, 'demo', '--model', 'shipped');
   const post = async (path, body) => (await fetch(url + path, { method: 'POST', body })).json();
   return {
     upload: async (name) => (await post('photo', samplePhotos()[name].photo)).id,
@@ -29,8 +32,11 @@ async function demo() {
   };
 }
 
-test("each sample's suggestions are in its photo, and their captions say them", async ({ skip }) => {
-  if (![SIGLIP_IMAGE_WEIGHTS, DETR_WEIGHTS].every(findHubFile)) skip('SigLIP and DETR are not on this machine');
+test("each sample's suggestions are in its photo, their captions say them, and an absent guide is marked", async ({
+  skip,
+}) => {
+  if (![SIGLIP_IMAGE_WEIGHTS, SIGLIP_TEXT_WEIGHTS, DETR_WEIGHTS].every(findHubFile))
+    skip('SigLIP and DETR are not on this machine');
   const { upload, ask } = await demo();
   for (const [name, things] of Object.entries(IN_THE_PHOTO)) {
     const photo = await upload(name);
@@ -41,7 +47,9 @@ test("each sample's suggestions are in its photo, and their captions say them", 
       expect.soft(things.split(' ')).toContain(guide);
       expect.soft(caption).toContain(guide);
       expect.soft(caption).not.toMatch(/\b(\w+) \1\b/);
+      expect.soft(await ask('check', { photo, guide }), guide).toMatchObject({ unlikely: false });
     }
+    expect.soft(await ask('check', { photo, guide: 'elephant' }), name).toMatchObject({ unlikely: true });
   }
 });
 
@@ -61,22 +69,26 @@ test("captions go on while the detector is downloaded, and the download's progre
   expect((await suggested).error).toMatch(/could not be downloaded/);
 });
 
-test('a long forced guide is cancelled in its midst, and a model whose process ends is loaded again', async () => {
+test('the server answers during a long forced guide and can cancel it, and a model that ends is loaded again', async () => {
   // The compiled class, since it starts the compiled file beside it.
   const { ModelProcess } = await import(packagePath('dist', 'apps', 'demo', 'model-process.js'));
   const model = new ModelProcess('shapes', SHAPES_MODEL);
   onTestFinished(() => model.stop());
-  const [photo, { signal: never }, controller] = [readFileSync(SCENE), new AbortController(), new AbortController()];
-  const caption = (guide, signal) => model.run({ kind: 'caption', photo, guide, force: true }, signal);
+  const [url, run] = [await serve(demoRoutes([model]), 0), vi.spyOn(model, 'run')];
+  const post = async (path, body, signal?) => (await fetch(url + path, { method: 'POST', body, signal })).json();
+  const [{ id: photo }, controller] = [await post('photo', readFileSync(SCENE)), new AbortController()];
+  const caption = (guide, signal?) => post('caption', JSON.stringify({ photo, guide, force: true }), signal);
   const long = caption('ж'.repeat(1000), controller.signal);
+  await vi.waitUntil(() => run.mock.calls.length, { timeout: 60_000 });
   // Suggestions have their own turn, so these come between two of the caption's steps.
-  for (let turn = 0; turn < 3; turn++) await model.run({ kind: 'suggest', photo }, never);
+  for (let turn = 0; turn < 3; turn++) expect(await post('suggest', JSON.stringify({ photo }))).not.toHaveLength(0);
   controller.abort();
   await expect(long).rejects.toThrow(/abort/);
+  await expect(run.mock.results[0].value).rejects.toThrow(/abort/);
 
   model.stop();
-  await expect(caption('cross', never)).rejects.toThrow(/"shapes" stopped/);
-  expect((await caption('cross', never)).caption).toContain('cross');
+  await expect.poll(() => model.status.state, { timeout: 60_000 }).toBe('failed');
+  expect((await caption('cross')).caption).toContain('cross');
 });
 
 test('a demo with no model that loads says why, and ends', async () => {

@@ -40,6 +40,7 @@ export function demoRoutes(models: readonly ModelProcess[]): Routes {
     if (!photo) throw new UserError('The server no longer has this photo. Choose it again.');
     return photo;
   }
+  const firstReady = (): ModelProcess => models.find(({ status }) => status.state === 'ready') ?? models[0];
   return {
     ...Object.fromEntries(samples.map(([name, { photo }]) => [`GET /samples/${name}`, () => photo])),
     'GET /': () =>
@@ -56,9 +57,11 @@ export function demoRoutes(models: readonly ModelProcess[]): Routes {
       if (photos.set(id, body).size > PHOTOS_KEPT) photos.delete(photos.keys().next().value);
       return { id, preview: `data:image/jpeg;base64,${preview.toString('base64')}` };
     },
-    'POST /suggest': ({ body, signal }) => {
-      const model = models.find(({ status }) => status.state === 'ready') ?? models[0];
-      return run(model, { kind: 'suggest', photo: photoOf(jsonIn(body).photo) }, signal);
+    'POST /suggest': ({ body, signal }) =>
+      run(firstReady(), { kind: 'suggest', photo: photoOf(jsonIn(body).photo) }, signal),
+    'POST /check': ({ body, signal }) => {
+      const { photo, guide = '' } = jsonIn(body);
+      return run(firstReady(), { kind: 'check', photo: photoOf(photo), guide: String(guide) }, signal);
     },
     'POST /caption': ({ body, signal }) => {
       const { photo, guide = '', force, model = 0 } = jsonIn(body);

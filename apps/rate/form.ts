@@ -14,9 +14,11 @@ const STYLE = `
 #item img { display: block; width: 100%; height: 32vh; object-fit: contain }
 #item .caption { font-size: 1rem; max-height: 30vh; overflow-y: auto }
 fieldset { border: 2px solid #ddd; border-radius: 6px; margin: .4rem 0; padding: .1rem .5rem .3rem; scroll-margin-bottom: 3rem }
+legend { float: left; width: 100%; padding: .2rem 0 0 } legend + * { clear: left }
 fieldset.now { border-color: #005a8d } fieldset:disabled { color: #6b6b6b }
 label { display: inline-block; padding: .25rem .8rem .25rem 0 }
 kbd { border: 1px solid #888; border-radius: 3px; padding: 0 .3rem; font-size: .8rem }
+@media (max-width: 699px) and (pointer: coarse) { kbd, #keys { display: none } }
 @media (min-width: 700px) {
   #form { grid-template-columns: 1fr 1fr } #item { border: 0 } #item img { height: 58vh } #item .caption { font-size: 1.2rem }
 }`;
@@ -31,7 +33,7 @@ const BODY = `
   <div>
     <div id="questions"></div>
     <button id="save" class="main"></button>
-    <p class="quiet"><kbd>1</kbd> <kbd>2</kbd> <kbd>3</kbd> answer the marked question, and <kbd>↑</kbd> <kbd>↓</kbd> move the mark.
+    <p id="keys" class="quiet"><kbd>1</kbd> <kbd>2</kbd> <kbd>3</kbd> answer the marked question, and <kbd>↑</kbd> <kbd>↓</kbd> move the mark.
       <kbd>Enter</kbd> saves. <kbd>Backspace</kbd> takes back the last choice.</p>
   </div>
 </form>

@@ -34,6 +34,8 @@ export interface Suggestion {
 export interface Captioner {
   /** False for a model without the input T, which ignores guides. */
   guided: boolean;
+  /** True for a model of `scenes`, which knows drawn shapes and no photos. */
+  drawn: boolean;
   /** One caption for each guide. An empty guide means none. A guide in a script that the model never saw is forced. */
   caption(photo: string | Buffer, guides?: readonly string[], options?: DescribeOptions): Promise<GuidedCaption[]>;
   /** One caption, with the encoder's input, the attention of each word, and the beams. */
@@ -102,6 +104,7 @@ export async function loadCaptioner(folder = 'shipped'): Promise<Captioner> {
 
   return {
     guided,
+    drawn,
     async caption(photo, guides = [''], options = {}) {
       checkArgument('caption', 'guides', guides, is.listOf(is.string));
       checkOptions('caption', options, GENERATE_RULES);
