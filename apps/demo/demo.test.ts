@@ -162,7 +162,7 @@ inEachBrowser((visitor) => {
     await page.click('#problem button');
     await page.click('#force');
     await ask(tab, 'cross '.repeat(400));
-    await sees('.caption .failed', /is over 1000 characters. Give a word/);
+    await sees('.caption .failed', /is over 2000 characters. Give a word/);
     await kill();
     await ask(tab, 'cross');
     await sees('article:first-child .failed', /server does not answer/);

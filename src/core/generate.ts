@@ -54,7 +54,8 @@ export const GENERATE_RULES = {
 };
 
 const BATCH_SIZE = 64;
-const MAX_GUIDE_CHARACTERS = 1000;
+/** Each leaves room for a paragraph of 300 words. A forced guide takes a step for each of its subtokens. */
+const [MAX_GUIDE_CHARACTERS, MAX_FORCED_SUBTOKENS] = [2000, 600];
 
 function checkSplit(call: string, model: Model, split: Examples): void {
   if (!(split instanceof Examples))
@@ -97,11 +98,14 @@ export async function bestCaptions(
     (rule) => rule || [],
   );
   const inputs = split.map(({ guide = '', ...example }) => {
-    if (guide.length <= MAX_GUIDE_CHARACTERS) return { ...example, guide };
-    const opening = [...guide].slice(0, 30).join('');
-    throw new UserError(
-      `The guide "${opening}…" is over ${MAX_GUIDE_CHARACTERS} characters. Give a word or a short phrase.`,
-    );
+    const refuse = (limit: string): never => {
+      const opening = [...guide].slice(0, 30).join('');
+      throw new UserError(`The guide "${opening}…" is over ${limit}. Give a word or a short phrase.`);
+    };
+    if (guide.length > MAX_GUIDE_CHARACTERS) refuse(`${MAX_GUIDE_CHARACTERS} characters`);
+    if (forceGuide && tokenizer.encode(guide).length > MAX_FORCED_SUBTOKENS)
+      refuse(`the ${MAX_FORCED_SUBTOKENS} subtokens that can be forced`);
+    return { ...example, guide };
   });
 
   return inBatches(model, inputs, options, async (batch) => {
