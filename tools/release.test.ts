@@ -3,8 +3,8 @@ import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command } from 'commander';
 import ts from 'typescript';
-import { expect, test } from 'vitest';
-import { loadCaptioner } from '../src';
+import { expect, test, vi } from 'vitest';
+import { dataset, fit, loadCaptioner, loadModel } from '../src';
 import { temporaryFolder } from '../src/corpus/miniatures.fixture';
 import { packagePath } from '../src/io/paths';
 import { readAnswers } from '../apps/rate/answers';
@@ -18,6 +18,21 @@ const photo = readFileSync(kept('scene.png'));
 test('a checkpoint of release 1 opens, and captions as it did', async () => {
   const [{ caption }] = await (await loadCaptioner(kept('model'))).caption(photo, ['star']);
   expect(caption).toBe('we can see a large blue star in the top right corner');
+});
+
+test('a run that release 1 stopped goes on with its weights and its moments, as release 1 did', async () => {
+  const folder = temporaryFolder();
+  vi.stubEnv('GUIDED_CAPTIONING_CACHE', temporaryFolder());
+  cpSync(kept('run'), folder, { recursive: true });
+  const { train } = await dataset(join(folder, 'captions.csv'), { features: {} });
+  const settings = { steps: 20, batchSize: 4, warmupSteps: 2, rate: 0.02, dropout: 0, weightDecay: 0, evaluations: 2 };
+  const fresh = [];
+  const onProgress = ({ step, earlier }) => earlier || fresh.push(step);
+  const { curve } = await fit(await loadModel(folder), train, { ...settings, folder, onProgress });
+  expect([fresh[0], curve.length]).toEqual([11, 20]);
+  expect([10, 11, 12, 20].map((step) => curve[step - 1].loss)).toEqual(
+    [3.62899, 3.50719, 3.40389, 3.02858].map((loss) => expect.closeTo(loss, 3)),
+  );
 });
 
 test('a feature store of release 1 opens whole', async () => {
