@@ -72,8 +72,8 @@ export function* warnings(
   const weighsNgrams = names.some((name) => name.startsWith('cider'));
   if (weighsNgrams && !hasDocuments && items.every(({ references }) => `${references}` === `${items[0].references}`)) {
     yield (
-      'CIDEr is 0 for a single image: it weighs each n-gram by how rare it is among the images scored, and with ' +
-      'one image none is rare. Score more images together, or take the document frequencies from another corpus ' +
+      'CIDEr is 0 for a single image, or for images with the same references: it weighs each n-gram by how rare it ' +
+      'is among the images scored, and here none is rare. Score more images together, or take the document frequencies from another corpus ' +
       '(--frequencies FILE, or the option `documents`).'
     );
   }
