@@ -71,7 +71,7 @@ export class Kernel {
   static async start(cwd: string, env: NodeJS.ProcessEnv = {}): Promise<Kernel> {
     const kernel = new Kernel(await freePorts(5), cwd, env);
     // A subscriber misses all that is published before it joins, so knock until a status comes through.
-    const knocking = setInterval(() => void kernel.send('kernel_info_request', {}), 250);
+    const knocking = setInterval(() => kernel.send('kernel_info_request', {}), 250);
     try {
       for await (const { type } of kernel.messages()) if (type === 'status') break;
       return kernel;
@@ -86,7 +86,7 @@ export class Kernel {
   /** Runs one cell. tslab reports a failure in the reply's status, with the cause in the `stderr` stream. */
   async execute(code: string, onMessage?: (message: Message) => void): Promise<{ ok: boolean; outputs: Output[] }> {
     const outputs: Output[] = [];
-    const request = await this.send('execute_request', { code });
+    const request = this.send('execute_request', { code });
     let status: string | undefined;
     let idle = false;
     for await (const message of this.messages()) {
@@ -147,10 +147,11 @@ export class Kernel {
     }
   }
 
-  private async send(type: string, content: object): Promise<string> {
+  /** Does not wait, so that the caller listens before the reply can come. */
+  private send(type: string, content: object): string {
     const header = { msg_id: randomUUID(), msg_type: type, session: 'runner', username: '', version: '5.3' };
     const parts = [header, {}, {}, content].map((part) => JSON.stringify(part));
-    await this.shell.send([DELIMITER, createHmac('sha256', this.key).update(parts.join('')).digest('hex'), ...parts]);
+    void this.shell.send([DELIMITER, createHmac('sha256', this.key).update(parts.join('')).digest('hex'), ...parts]);
     return header.msg_id;
   }
 }
