@@ -38,3 +38,10 @@ export function fromFloat16(halves: Uint16Array, into: Float32Array = new Float3
   for (let index = 0; index < halves.length; index++) into[index] = table[halves[index]];
   return into;
 }
+
+/** A bfloat16 is the upper half of a float32. */
+export function fromBfloat16(halves: Uint16Array): Float32Array {
+  const bits = new Uint32Array(halves.length);
+  for (let index = 0; index < halves.length; index++) bits[index] = halves[index] << 16;
+  return new Float32Array(bits.buffer);
+}

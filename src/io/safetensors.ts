@@ -6,7 +6,7 @@ import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { crc32 } from 'node:zlib';
 import { writeAtomically } from './atomic';
 import { DamagedFile, UserError } from './errors';
-import { fromFloat16 } from './float16';
+import { fromBfloat16, fromFloat16 } from './float16';
 
 export interface NamedArray {
   shape: readonly number[];
@@ -34,10 +34,7 @@ const FLOATS: Record<string, { bytes: number; read(buffer: ArrayBuffer): Float32
   F64: { bytes: 8, read: (buffer) => new Float32Array(new Float64Array(buffer)) },
   F32: { bytes: 4, read: (buffer) => new Float32Array(buffer) },
   F16: { bytes: 2, read: (buffer) => fromFloat16(new Uint16Array(buffer)) },
-  BF16: {
-    bytes: 2,
-    read: (buffer) => new Float32Array(Uint32Array.from(new Uint16Array(buffer), (half) => half << 16).buffer),
-  },
+  BF16: { bytes: 2, read: (buffer) => fromBfloat16(new Uint16Array(buffer)) },
 };
 /** A file that has either key must have both, so damage to one of them cannot turn the checks off. */
 const HEADER_CHECKSUM = 'guided-captioning/header-crc32';
