@@ -15,6 +15,8 @@ export interface Model {
   guided: boolean;
   /** True for a model that can copy its guide. Training then makes up some of the guides. */
   copy?: boolean;
+  /** True for a model whose loss reads its batch's values, so that `fit` does not try to trace it. */
+  eager?: boolean;
   /** What `fit` trains and a checkpoint holds. */
   weights: Record<string, tf.Variable>;
   /** Hashes of the photos that it was trained on, in rising order. `fit` keeps this. */

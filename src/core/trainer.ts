@@ -43,7 +43,8 @@ export class Trainer {
     const optimizer = OPTIMIZERS[settings.optimizer];
     this.masks = new DropoutMasks(settings.dropout);
     this.moments = trained.map((weight) => Array.from({ length: optimizer.moments }, () => tf.zerosLike(weight)));
-    const options = { name: 'Training', worthwhile: settings.steps * settings.accumulate >= TRACED_BATCHES };
+    const worthwhile = !model.eager && settings.steps * settings.accumulate >= TRACED_BATCHES;
+    const options = { name: 'Training', worthwhile };
 
     // Gives the summed loss, the squared norm of the gradient so far, and that gradient.
     this.differentiate = trace(
