@@ -30,6 +30,11 @@ export interface ImageInput {
 export interface Photos {
   inputs: readonly ImageInput[];
   read(image: string, feature: string, into: Float32Array): void;
+  /** Features beyond `inputs`, which a model may ask for. They are extracted for the photos that it is given. */
+  further?: {
+    offers(input: ImageInput): boolean;
+    extract(inputs: readonly ImageInput[], images: string[], signal?: AbortSignal): Promise<void>;
+  };
   /** A hash of the photo's file, if that has been read. */
   keyOf?(image: string): string | undefined;
   /** How well each caption fits its photo, for the metric `match`. */
@@ -114,13 +119,29 @@ export function partsOf(call: string, split: Examples | Mix): Mix['parts'] {
   return parts;
 }
 
-/** Throws unless the photos have the features that a model was made for. */
-export function checkInputs(wanted: readonly ImageInput[], { inputs }: Photos): void {
-  const describe = ({ feature, shape, extractor }: ImageInput): string => `"${feature}" [${shape}] by ${extractor}`;
-  const lacking = wanted.find((input) => !inputs.map(describe).includes(describe(input)));
+const describe = ({ feature, shape, extractor }: ImageInput): string => `"${feature}" [${shape}] by ${extractor}`;
+
+const lackedBy = ({ inputs }: Photos, wanted: readonly ImageInput[]): ImageInput[] =>
+  wanted.filter((input) => !inputs.map(describe).includes(describe(input)));
+
+/** Throws unless the photos have, or can be given, the features that a model was made for. */
+export function checkInputs(wanted: readonly ImageInput[], photos: Photos): void {
+  const lacking = lackedBy(photos, wanted).find((input) => !photos.further?.offers(input));
   if (lacking)
     throw new UserError(
       `The model takes ${lacking.name} as ${describe(lacking)}, but these examples have ` +
-        `${inputs.map(describe).join(' and ') || 'no features'}. Open them with the model's features.`,
+        `${photos.inputs.map(describe).join(' and ') || 'no features'}. Open them with the model's features.`,
     );
+}
+
+/** Gives the split's photos those of a model's features that their dataset was not opened with. */
+export async function provideInputs(
+  wanted: readonly ImageInput[],
+  split: Examples,
+  signal?: AbortSignal,
+): Promise<void> {
+  checkInputs(wanted, split.photos);
+  const lacking = lackedBy(split.photos, wanted);
+  if (lacking.length > 0)
+    await split.photos.further?.extract(lacking, [...new Set(Array.from(split, ({ image }) => image))], signal);
 }

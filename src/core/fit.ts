@@ -5,7 +5,7 @@ import { UserError } from '../io/errors';
 import { batches } from './batches';
 import { withMadeUpGuide } from './copying';
 import { evaluate } from './evaluate';
-import { checkInputs, type Examples, type Mix, partsOf } from './examples';
+import { checkInputs, type Examples, type Mix, partsOf, provideInputs } from './examples';
 import { type Decoding, type GenerateOptions, logProbabilities } from './generate';
 import type { Model } from './model';
 import { learningRate } from './optimizers';
@@ -167,6 +167,7 @@ export async function fit(
   const parts = partsOf('fit', split);
   const settings = trainingSettings(options, parts[0].examples.length);
   const { steps, batchSize, seed, accumulate, evaluations, patience } = settings;
+  for (const { examples } of parts) await provideInputs(model.images, examples, signal);
   rememberPhotos(model, parts);
   const dev = devSamples(model, options, settings.devSample);
   const trainer = new Trainer(model, trainedWeights(model, freeze), settings, objective);

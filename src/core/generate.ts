@@ -4,7 +4,7 @@ import { checkOptions, is } from '../io/arguments';
 import { UserError } from '../io/errors';
 import { type Batch, batchOf, rowOf } from './batch';
 import { type Beam, beamSearch, DEFAULT_SEARCH, type Hypothesis, type SearchSettings } from './beam-search';
-import { checkInputs, Examples } from './examples';
+import { Examples, provideInputs } from './examples';
 import type { Model } from './model';
 import { type Adjust, forcing, type Sampling, sampling, withoutRepeats } from './search-rules';
 
@@ -57,10 +57,9 @@ const BATCH_SIZE = 64;
 /** Each leaves room for a paragraph of 300 words. A forced guide takes a step for each of its subtokens. */
 const [MAX_GUIDE_CHARACTERS, MAX_FORCED_SUBTOKENS] = [2000, 600];
 
-function checkSplit(call: string, model: Model, split: Examples): void {
+function checkSplit(call: string, split: Examples): void {
   if (!(split instanceof Examples))
     throw new UserError(`${call} takes a split, such as data.test. data.test.with(list) makes one of a list.`);
-  if (split.length > 0) checkInputs(model.images, split.photos);
 }
 
 /** Gives `work` the split's examples in order, a batch at a time. */
@@ -70,6 +69,7 @@ async function inBatches<Result>(
   { onProgress, signal }: GenerateOptions,
   work: (batch: Batch) => Promise<Result[]>,
 ): Promise<Result[]> {
+  if (split.length > 0) await provideInputs(model.images, split, signal);
   const results: Result[] = [];
   while (results.length < split.length) {
     signal?.throwIfAborted();
@@ -90,7 +90,7 @@ export async function bestCaptions(
 ): Promise<(Caption & Hypothesis)[][]> {
   checkOptions('generate', options, GENERATE_RULES);
   checkOptions('sample', options.sample, { seed: is.number, temperature: is.positive, topK: is.count, topP: is.share });
-  checkSplit('generate', model, split);
+  checkSplit('generate', split);
   const { forceGuide, noRepeat, sample, adjust, onStep, signal } = options;
   const { tokenizer } = model;
   const never = [tokenizer.padding, tokenizer.start].filter((id) => id !== tokenizer.end);
@@ -144,7 +144,7 @@ export async function bestCaptions(
 
 /** A caption for each example, in order. */
 export async function generate(model: Model, split: Examples, options: GenerateOptions = {}): Promise<Generated[]> {
-  checkSplit('generate', model, split);
+  checkSplit('generate', split);
   // A photo's examples often share a guide, and a model may read only one of the two. Each input is decoded once.
   const { adjust, sample, forceGuide } = options ?? {};
   const inputs = Array.from(split, ({ image, guide = '' }, index) => {
@@ -166,7 +166,7 @@ export async function logProbabilities(
   options: Pick<GenerateOptions, 'onProgress' | 'signal'> = {},
 ): Promise<number[]> {
   checkOptions('logProbabilities', options, { onProgress: is.function, signal: is.object });
-  checkSplit('logProbabilities', model, split);
+  checkSplit('logProbabilities', split);
   return inBatches(model, split, options, async (batch) => {
     await tf.nextFrame();
     const losses = tf.tidy(() => model.loss(batch));

@@ -8,10 +8,10 @@ import { cachedJson } from '../io/checked-json';
 import { UserError } from '../io/errors';
 import { type FeatureFile, idsBeside, openFeatureFile } from '../io/feature-files';
 import type { FeatureStore } from '../io/feature-store';
-import { extractFeatures, type ExtractionOptions, readFeatures } from '../vision/extraction';
+import { extractFeatures, type Extraction, type ExtractionOptions, readFeatures } from '../vision/extraction';
 import type { Labeller } from '../vision/labels';
 import { imageMatch } from '../vision/match';
-import { identityOf } from '../vision/registry';
+import { featureNames, identityOf } from '../vision/registry';
 import { KeyIndex } from './key-index';
 
 /** The name of a feature, or a file that holds it. */
@@ -56,7 +56,14 @@ export async function openPhotoFeatures(
   }
   const isStored = ({ feature }: ImageInput): boolean => !files.has(feature);
   const stored = [...inputs.filter(isStored).map(({ feature }) => feature), ...labellers.flatMap(({ needs }) => needs)];
-  let stores: Record<string, FeatureStore> = {};
+  const stores: Record<string, FeatureStore> = {};
+  let onProgress: ExtractionOptions['onProgress'];
+  async function extract(images: string[], names: string[], options: ExtractionOptions): Promise<Extraction> {
+    const extraction = await extractFeatures({ images, photo: corpus.photo }, names, options);
+    for (const [image, key] of extraction.keys) keys.set(image, key);
+    Object.assign(stores, extraction.stores);
+    return extraction;
+  }
 
   return {
     inputs,
@@ -64,17 +71,26 @@ export async function openPhotoFeatures(
     async extract(images, skip, options) {
       for (const { table, paths } of files.values())
         for (const image of images) if (!table.has(image)) skip(image, `it is not in ${basename(paths[0])}`);
+      ({ onProgress } = options);
       if (stored.length === 0) return;
-      const extraction = await extractFeatures({ images, photo: corpus.photo }, stored, options);
-      for (const { image, reason } of extraction.skipped) skip(image, reason);
-      for (const [image, key] of extraction.keys) keys.set(image, key);
-      stores = extraction.stores;
+      for (const { image, reason } of (await extract(images, stored, options)).skipped) skip(image, reason);
+    },
+    further: {
+      offers: ({ feature, extractor }) =>
+        featureNames().includes(feature) && identityOf(feature).extractor === extractor,
+      async extract(wanted, images, signal) {
+        const names = wanted.map(({ feature }) => feature);
+        const [unread] = (await extract(images, names, { onProgress, signal })).skipped;
+        if (unread) throw new UserError(`${corpus.name}, ${unread.image}: ${unread.reason}`);
+      },
     },
     keyOf: (image) => keys.get(image),
     has: (image, { feature }) => files.get(feature)?.table.has(image) ?? keys.get(image) !== undefined,
     read(image, feature, into) {
       if (files.has(feature)) return files.get(feature)?.table.read(image, into);
       const key = keys.get(image);
+      if (!stored.includes(feature) && !(key && stores[feature]?.has(key)))
+        throw new UserError(`"${image}" has no "${feature}" yet. Name that among the \`features\` of its dataset.`);
       if (!key)
         throw new UserError(`${corpus.name} has no usable photo "${image}". Other photos need a dataset of their own.`);
       stores[feature].read(key, into);
