@@ -54,7 +54,7 @@ function explain(photo: Buffer, cause: string): string {
 export async function decodePhoto(
   photo: Buffer,
   size: Size | ((upright: Size) => Size),
-  kernel: 'cubic' | 'linear' = 'cubic',
+  kernel: 'cubic' | 'linear' | 'lanczos3' = 'cubic',
 ): Promise<Pixels> {
   checkArgument('decodePhoto', 'the photo', photo, BYTES);
   if (typeof size !== 'function') checkArgument('decodePhoto', 'size', size, SIZE);

@@ -23,8 +23,7 @@ export type Weights = Record<string, tf.Tensor>;
  * The file's tensors under its `prefix`, named without it. A filter, [out, in, y, x], becomes [out, y, x, in]: a
  * matrix over a patch's values in the order that they lie in.
  */
-export function loadWeights(source: WeightsFile): Promise<Weights> {
-  const { prefix = '' } = source;
+export function loadWeights(source: WeightsFile, prefix = source.prefix ?? ''): Promise<Weights> {
   return readPinned(source, async (path) => {
     const file = openSafetensors(path);
     const names = [...file.entries.keys()].filter(

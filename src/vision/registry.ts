@@ -9,6 +9,7 @@ import { detrExtractor } from './detr';
 import type { Extractor } from './extractor';
 import { scenesExtractor } from './scenes';
 import { siglipBoxesExtractor, siglipCropsExtractor, siglipExtractor } from './siglip-image';
+import { BASES, smolvlmExtractor } from './smolvlm';
 
 const EXTRACTOR = is.objectWith({
   name: is.string,
@@ -34,6 +35,7 @@ export function addExtractor(extractor: Extractor): void {
 
 [siglipExtractor, detrExtractor(), siglipBoxesExtractor, siglipCropsExtractor, scenesExtractor].forEach(addExtractor);
 for (const shortSide of [448, 800]) addExtractor(detrExtractor(shortSide));
+for (const name of Object.keys(BASES)) addExtractor(smolvlmExtractor(name));
 
 export function featureNames(): string[] {
   return [...extractors.keys()];

@@ -8,7 +8,7 @@ import { printResult } from '../output';
 
 export function define(command: Command): void {
   command
-    .description('fetch every pretrained model into a folder (1 GB), for machines without a network')
+    .description('fetch every pretrained model into a folder (1.5 GB), for machines without a network')
     .argument('<folder>')
     .action(run);
 }
