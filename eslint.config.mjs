@@ -2,7 +2,7 @@ import js from '@eslint/js';
 import typescript from 'typescript-eslint';
 
 /** The folders of `src/`, lowest first. Each imports only from those before it. */
-const layers = 'io text corpus metrics tensor vision core stored data captioning study figures'.split(' ');
+const layers = 'io text corpus metrics tensor vision core pretrained stored data captioning study figures'.split(' ');
 
 const layerRules = layers.map((layer, height) => ({
   files: [`src/${layer}/**/*.ts`],

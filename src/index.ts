@@ -8,6 +8,7 @@ export type { Adjust, Batch, Beam, Caption, CurvePoint, Decoder, Evaluation, Eva
 export type { FitOptions, Generated, GenerateOptions, GuidedExample, Mix, Model, ModelOptions } from './core';
 export type { Objective, Progress, Transformer } from './core';
 export { dataset, type Dataset, type DatasetOptions } from './data/dataset';
+export { type AdapterSettings, createPretrained, type Pretrained } from './pretrained';
 export { loadModel, loadWeights, saveModel } from './stored/checkpoint';
 export { fit } from './stored/training-state';
 export { ready } from './tensor/backend';

@@ -37,7 +37,12 @@ export const defined = (settings: object): object =>
   Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
 
 /** The keys of a study file that open the corpus for a variant, with the features of `model` if there is one. */
-export function corpusKeys(path: string, flags: CorpusFlags, variant: string, model?: ModelSettings): object {
+export function corpusKeys(
+  path: string,
+  flags: CorpusFlags,
+  variant: string,
+  model?: Pick<ModelSettings, 'images'>,
+): object {
   const { photos, encoding, columns, guides = /\bT\b/.test(variant) ? undefined : NO_GUIDES } = flags;
   const scenes = isScenes(path) ? FOR_SCENES : undefined;
   const corpus = scenes

@@ -1,6 +1,14 @@
 /** Photo + guides → captions, with a trained model and the extractors that it was trained on. */
 import { readFile } from 'node:fs/promises';
-import { bestCaptions, type Caption, type Decoding, Examples, GENERATE_RULES, type ImageInput } from '../core';
+import {
+  bestCaptions,
+  type Caption,
+  type Decoding,
+  Examples,
+  GENERATE_RULES,
+  type ImageInput,
+  type Model,
+} from '../core';
 import { checkArgument, checkOptions, is, rule } from '../io/arguments';
 import { messageOf, UserError } from '../io/errors';
 import { fingerprint } from '../io/fingerprint';
@@ -66,7 +74,7 @@ function checkExtractor(folder: string, { name, feature, extractor }: ImageInput
 
 /** A model by its folder or its name; by default the one that ships with the kit. */
 export async function loadCaptioner(folder = 'shipped'): Promise<Captioner> {
-  const model = await loadModel(folder);
+  const model = await loadModel<Model>(folder);
   const { images, guided, tokenizer } = model;
   images.forEach((input) => checkExtractor(folder, input));
   const featureOf = Object.fromEntries(images.map(({ name, feature }) => [name, feature]));

@@ -6,6 +6,7 @@ import {
   bestCaptions,
   type Examples,
   type GenerateOptions,
+  type Model,
   type Transformer,
   withCaptions,
 } from '../core';
@@ -50,16 +51,8 @@ function crossAttention(model: Transformer, one: Examples, subtokens: number[]):
   });
 }
 
-/** Of the split's first example. */
-export async function inspect(model: Transformer, split: Examples, options: GenerateOptions = {}): Promise<Inspection> {
-  const [{ tokenizer, images, guided }, one] = [model, split.slice(0, 1)];
-  const steps: (readonly Beam[])[] = [];
-  const [[{ text: caption, subtokens }]] = await bestCaptions(model, one, {
-    ...options,
-    onStep: (beams) => steps.push(beams),
-  });
-  const { guide } = one.at(0);
-  const sequence = [
+function encoderSequence({ tokenizer, images, guided }: Transformer, guide: string): EncoderPlace[] {
+  return [
     ...images.flatMap(({ name, shape: [regions] }) =>
       Array.from({ length: regions }, (_, region) => ({ input: name, label: regions > 1 ? String(region + 1) : '' })),
     ),
@@ -68,13 +61,29 @@ export async function inspect(model: Transformer, split: Examples, options: Gene
       label: showSubtoken(tokenizer, id),
     })),
   ];
+}
 
-  const attention = crossAttention(model, one, subtokens);
+/** Of the split's first example. A model without an encoder has no `sequence`, and so no attention to it. */
+export async function inspect(
+  model: Model | Transformer,
+  split: Examples,
+  options: GenerateOptions = {},
+): Promise<Inspection> {
+  const [{ tokenizer }, one] = [model, split.slice(0, 1)];
+  const steps: (readonly Beam[])[] = [];
+  const [[{ text: caption, subtokens }]] = await bestCaptions(model, one, {
+    ...options,
+    onStep: (beams) => steps.push(beams),
+  });
+  const { guide } = one.at(0);
+  const [sequence, attention] =
+    'activations' in model ? [encoderSequence(model, guide), crossAttention(model, one, subtokens)] : [[], []];
   const starts = [...subtokens.keys()].filter((at) => at === 0 || /^[ ,]/.test(tokenizer.pieces[subtokens[at]]));
   const words = starts.map((start, index) => {
-    const rows = attention.slice(start, starts[index + 1] ?? subtokens.length);
+    const end = starts[index + 1] ?? subtokens.length;
+    const rows = attention.slice(start, end);
     return {
-      word: tokenizer.decode(subtokens.slice(start, start + rows.length)),
+      word: tokenizer.decode(subtokens.slice(start, end)),
       attention: sequence.map((_, place) => rows.reduce((sum, row) => sum + row[place], 0) / rows.length),
     };
   });

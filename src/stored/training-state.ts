@@ -8,6 +8,7 @@ import { checkArgument, checkOptions, is } from '../io/arguments';
 import { UserError } from '../io/errors';
 import { fingerprint } from '../io/fingerprint';
 import { openSafetensors, readTensor, writeSafetensors } from '../io/safetensors';
+import type { Pretrained } from '../pretrained';
 import { loadWeights, MODEL, saveModel } from './checkpoint';
 
 const FORMAT = 'guided-captioning/training-state@1';
@@ -19,7 +20,7 @@ export const statePath = (folder: string): string => join(folder, 'training-stat
 
 /** Fingerprints of what is being trained: as it is written now, and as release 1 wrote it. */
 function runNames(model: Model, split: Examples | Mix, options: FitOptions): string[] {
-  const { settings, vocabulary, weights } = model as Model & Partial<Transformer>;
+  const { adapter, settings = adapter, vocabulary, weights } = model as Model & Partial<Transformer & Pretrained>;
   const parts = core.partsOf('fit', split);
   const training = core.trainingSettings(options, parts[0].examples.length);
   const sizes = parts.map(({ examples, share }) => [examples.length, share]);

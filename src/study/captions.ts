@@ -1,5 +1,4 @@
 /** A system's captions on its tests: from its model, from a committed run, from a file, or the guides themselves. */
-import { readFileSync } from 'node:fs';
 import { type Examples, generate, trainedOnWarning } from '../core';
 import type { TestItem } from '../data/test-items';
 import { cachedJson } from '../io/checked-json';
@@ -7,7 +6,7 @@ import { fingerprint } from '../io/fingerprint';
 import { seeded, shuffle } from '../io/random';
 import { withObjects } from '../metrics/photo-files';
 import type { ScoredCaption } from '../metrics/score';
-import { checkpointPath, loadModel } from '../stored/checkpoint';
+import { loadModel, modelFingerprint } from '../stored/checkpoint';
 import { CODE_HASH } from './code-hash';
 import { dataPath, modelPath } from './corpora';
 import { decodingOf, inputsOf } from './jobs';
@@ -75,7 +74,7 @@ function modelCaptions(workspace: Workspace, row: Row, { split, key }: Request, 
     const generated = await generate(model, split, decoding).finally(model.dispose);
     return { captions: generated.map(({ caption }) => caption), warning: trainedOnWarning(model, split) };
   };
-  const model = run ? [run.key, run.curve] : fingerprint(readFileSync(checkpointPath(folder)));
+  const model = run ? [run.key, run.curve] : modelFingerprint(folder);
   return cachedJson('tests', [model, CODE_HASH, key], work, options.onNote);
 }
 

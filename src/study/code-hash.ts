@@ -3,7 +3,8 @@ import { extname, join } from 'node:path';
 import { fingerprint } from '../io/fingerprint';
 
 /** The files that decide what a run learns and what its model writes. Those that only find a backend do not. */
-const DECIDING = /^(core|tensor)\/(?!backend|native)[\w-]+\.\w+$|^text\/(vocabulary|holding)\.\w+$|^io\/random\.\w+$/;
+const DECIDING =
+  /^(core|pretrained|tensor)\/(?!backend|native)[\w-]+\.\w+$|^text\/(vocabulary|holding)\.\w+$|^io\/random\.\w+$/;
 
 const root = join(__dirname, '..');
 const files = readdirSync(root, { recursive: true, encoding: 'utf8' }).filter(

@@ -8,16 +8,16 @@ import type { Corpus } from '../corpus/types';
 import type { FeatureSource } from '../data/photo-features';
 import { checkArgument, notAmong } from '../io/arguments';
 import { UserError } from '../io/errors';
-import { modelFolder } from '../stored/checkpoint';
+import { MODEL_NAMES } from '../stored/checkpoint';
 import { STUDY, type Study } from './types';
 
 export function dataPath(study: Study, path: string): string {
   return resolve(study.data, path);
 }
 
-/** The folder of a model that a study names. */
+/** What `loadModel` takes for a model that a study names. */
 export const modelPath = (study: Study, name: string): string =>
-  name === modelFolder(name) ? dataPath(study, name) : modelFolder(name);
+  MODEL_NAMES.includes(name) ? name : dataPath(study, name);
 
 export const isSynthetic = ({ corpora }: Study): boolean =>
   Object.values(corpora).every(({ scenes, mix }) => scenes ?? mix);

@@ -1,11 +1,12 @@
 /** From a row to the arguments of `createModel` and `fit`, and the key under which its run is kept. */
-import { readFileSync } from 'node:fs';
 import { createModel, type Examples, type FitOptions, type ImageInput, type Mix, type Model } from '../core';
 import { type ModelOptions, parseVariant, trainingSettings, type TrainingSettings, variantOf } from '../core';
+import type { Transformer } from '../core';
 import type { PreparedCorpus } from '../data/prepared';
 import { testSplit } from '../data/test-items';
 import { fingerprint } from '../io/fingerprint';
-import { checkpointPath, loadModel } from '../stored/checkpoint';
+import type { Pretrained } from '../pretrained';
+import { loadModel, modelFingerprint } from '../stored/checkpoint';
 import { modelPath } from './corpora';
 import { skewed } from './guide-shares';
 import { methodOf } from './methods';
@@ -65,7 +66,7 @@ async function newJob(workspace: Workspace, row: Row): Promise<Job> {
   const options: ModelOptions = { variant, seed: training.seed, ...(start ? {} : size) };
 
   const sorted = (settings: object): unknown => Object.entries(settings).sort();
-  const own = [start && fingerprint(readFileSync(checkpointPath(start))), create, study.modules?.hash];
+  const own = [start && modelFingerprint(start), create, study.modules?.hash];
   const train = { parts };
   return {
     key: fingerprint([[options, training, study.decoding].map(sorted), own, parts.map(({ stamp }) => stamp)]),
@@ -79,7 +80,8 @@ async function newJob(workspace: Workspace, row: Row): Promise<Job> {
       freeze: training.freeze === undefined ? undefined : new RegExp(training.freeze),
     },
     async newModel() {
-      const earlier = start ? await loadModel(start) : undefined;
+      const earlier = start ? await loadModel<Transformer | Pretrained>(start) : undefined;
+      if (earlier && 'adapter' in earlier) return earlier; // It is its adapter that is trained.
       const make = methodOf(study, 'create', { create }) ?? createModel;
       const model = await make({ train }, { ...options, from: earlier });
       if (!create) earlier?.dispose(); // A user's model may go on using it.

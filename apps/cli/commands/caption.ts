@@ -35,7 +35,10 @@ export function define(command: Command): void {
   command
     .description('caption photos, each once for every guide')
     .argument('[photos...]', 'photos, or folders of photos')
-    .option('--model <folder>', 'a folder that train, study or saveModel made, or a name (default: shipped)')
+    .option(
+      '--model <folder>',
+      'shipped (the default), pretrained, prompted, or a folder that train, study or saveModel made',
+    )
     .option('--guide <text>', 'what the caption should be about; may be repeated', repeated)
     .option('--suggest', 'also take as guides what the detector and the labeller see')
     .option('--check-guide', 'give the probability that each guide is in the photo, and warn when it is low')

@@ -34,7 +34,7 @@ export function define(command: Command): void {
     .option('--variant <inputs>', 'any of T, G, R_GR and R_FRCNN, joined by "+" (default: T+G)')
     .option(
       '--from <model>',
-      'start from this model: a folder, or "shipped"; its size and features hold, and --variant may add inputs',
+      'start from this model: a folder, "shipped", "pretrained" or "prompted"; its size and features hold, and --variant may add inputs',
     )
     .option('--size <name>', 'tiny, small or paper (default: small; for scenes, tiny)')
     .option('--copy', 'add the copy mechanism, so that unseen guides can be said')
