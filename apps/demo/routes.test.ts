@@ -78,13 +78,14 @@ test('the server answers during a long forced guide and can cancel it, and a mod
   const post = async (path, body, signal?) => (await fetch(url + path, { method: 'POST', body, signal })).json();
   const [{ id: photo }, controller] = [await post('photo', readFileSync(SCENE)), new AbortController()];
   const caption = (guide, signal?) => post('caption', JSON.stringify({ photo, guide, force: true }), signal);
-  const long = caption('ж'.repeat(1000), controller.signal);
+  const long = caption('ж'.repeat(290), controller.signal);
   await vi.waitUntil(() => run.mock.calls.length, { timeout: 60_000 });
   // Suggestions have their own turn, so these come between two of the caption's steps.
   for (let turn = 0; turn < 3; turn++) expect(await post('suggest', JSON.stringify({ photo }))).not.toHaveLength(0);
   controller.abort();
   await expect(long).rejects.toThrow(/abort/);
   await expect(run.mock.results[0].value).rejects.toThrow(/abort/);
+  expect((await caption('ж'.repeat(1000))).error).toMatch(/is too long to force\. Give a word/);
 
   model.stop();
   await expect.poll(() => model.status.state, { timeout: 60_000 }).toBe('failed');

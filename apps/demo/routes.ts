@@ -21,7 +21,8 @@ function photoFault(error: unknown): UserError {
 function modelFault(error: unknown): UserError {
   const reason = messageOf(error);
   const isDownload = /Could not download|HF_HUB_OFFLINE/.test(reason);
-  if (error instanceof UserError && !isDownload) return error;
+  if (error instanceof UserError && !isDownload)
+    return new UserError(reason.replace(/over the \d+ subtokens that can be forced/, 'too long to force'));
   note(`warning: ${reason}`);
   return new UserError(
     `${isDownload ? 'A model could not be downloaded' : 'The model failed'}. The terminal says why.`,
