@@ -1,4 +1,5 @@
 import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { temporaryFolder } from '../../src/corpus/miniatures.fixture';
@@ -9,9 +10,7 @@ import { DETR_WEIGHTS } from '../../src/vision/detr';
 import { SIGLIP_IMAGE_WEIGHTS } from '../../src/vision/siglip-image';
 import { SIGLIP_TEXT_WEIGHTS } from '../../src/vision/siglip-text';
 import { cli, server } from '../cli/cli.fixture';
-import { serve } from '../loopback';
 import { SCENE, SHAPES_MODEL, stallingHub } from './demo.fixture';
-import { demoRoutes } from './routes';
 
 /** What each sample shows, of the things that can be suggested. Model-labelled. */
 const IN_THE_PHOTO = {
@@ -70,8 +69,10 @@ test("captions go on while the detector is downloaded, and the download's progre
 });
 
 test('the server answers during a long forced guide and can cancel it, and a model that ends is loaded again', async () => {
-  // The compiled class, since it starts the compiled file beside it.
-  const { ModelProcess } = await import(packagePath('dist', 'apps', 'demo', 'model-process.js'));
+  // The compiled files, since the model's process starts from one.
+  const [{ ModelProcess }, { demoRoutes }, { serve }] = ['demo/model-process', 'demo/routes', 'loopback'].map((name) =>
+    createRequire(__filename)(packagePath('dist', 'apps', name)),
+  );
   const model = new ModelProcess('shapes', SHAPES_MODEL);
   onTestFinished(() => model.stop());
   const [url, run] = [await serve(demoRoutes([model]), 0), vi.spyOn(model, 'run')];
