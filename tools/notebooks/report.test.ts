@@ -30,7 +30,8 @@ test('on a phone nothing is cut off, and each plot has most of the width', async
     { 'text/html': tableHtml([{ ['wide'.repeat(30)]: 1 }]) },
   ];
   try {
-    const page = await browser.newPage({ viewport: { width: 360, height: 640 } });
+    const page = await browser.newPage();
+    await page.setViewport({ width: 360, height: 640 });
     page.setDefaultTimeout(0);
     await page.setContent(
       reportOf(
