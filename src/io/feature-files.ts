@@ -63,8 +63,10 @@ async function stackedRows(path: string, entry: TensorEntry, ids: string | reado
   const numbers = numbered(typeof ids === 'string' ? await readIds(ids) : ids, source);
   if (numbers.size !== count) throw new UserError(`${source}: ${numbers.size} ids for the ${count} rows of ${path}.`);
   const rowBytes = (entry.end - entry.start) / count;
-  const read = (number: number): Float32Array =>
-    readEntry(path, 'features', { ...entry, shape, start: entry.start + number * rowBytes });
+  const read = (number: number): Float32Array => {
+    const start = entry.start + number * rowBytes;
+    return readEntry(path, 'features', { ...entry, shape, start, end: start + rowBytes });
+  };
   return { shape, numbers, skipped: [], read };
 }
 
