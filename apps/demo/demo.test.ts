@@ -182,8 +182,11 @@ inEachBrowser((visitor) => {
     await ask(tab, 'triangle');
     await tab.sees('.caption', /triangle.*\nLoading the model… 3 of 10 MB downloaded/);
     await tab.picture('demo-loading');
-    await ask(tab, 'cross');
-    await tab.page.click('article header > button');
+    // More cards wait for the download than a browser has connections.
+    const guides = ['cross', 'star', 'circle', 'square', 'red', 'blue'];
+    for (const guide of guides) await ask(tab, guide);
+    await expect.poll(() => tab.texts('.text'), { timeout: 60_000 }).toHaveLength(7);
+    for (const guide of guides) await tab.page.$eval(`[aria-label="Cancel “${guide}”"]`, (button) => button.click());
     expect(await tab.texts('h2')).toEqual(['“triangle”']);
     breakOff();
     await tab.sees('.caption', /triangle.*\nA model could not be downloaded.*Try again/);

@@ -61,7 +61,7 @@ export class ModelProcess {
       this.waiting.forEach(({ reject }) => reject(error));
       this.waiting.clear();
     };
-    const stopped = (): void => end(new UserError(`The model "${this.name}" stopped, perhaps for lack of memory.`));
+    const stopped = (): void => end(new UserError(`The model "${this.source}" stopped, perhaps for lack of memory.`));
     child.on('exit', stopped).on('error', stopped);
     child.on('message', (report: Report) => {
       if ('downloaded' in report) {

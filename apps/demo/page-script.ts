@@ -17,6 +17,12 @@ export interface Photo {
   bytes: Blob;
 }
 
+interface Question {
+  model?: number;
+  guide?: string;
+  force?: boolean;
+}
+
 interface Waiting {
   /** Whose loading or download to show meanwhile. */
   model: number;
@@ -29,7 +35,7 @@ export interface ServerCalls {
   /** Rejects in plain words. */
   call(path: string, signal?: AbortSignal, body?: BodyInit): Promise<Response>;
   /** A request about a photo, which is sent again if the server has lost it. */
-  ask<Reply>(path: string, photo: Photo, request: object, signal: AbortSignal): Promise<Reply>;
+  ask<Reply>(path: string, photo: Photo, request: Question, signal: AbortSignal): Promise<Reply>;
   /** Shows progress in `place`, and then what `work` gives, or its problem with a button to try again. */
   fill(place: HTMLElement, waiting: Waiting, work: () => Promise<Node[]>): void;
 }
@@ -42,14 +48,17 @@ export function serverCalls({ make }: Dom): ServerCalls {
     if (!response.ok) throw new Error((await response.json()).error);
     return response;
   }
-  async function ask<Reply>(path: string, photo: Photo, request: object, signal: AbortSignal): Promise<Reply> {
+  /** A browser opens six connections to a server. Requests take turns, or those to a slow model would hold them all. */
+  const turns: Record<string, Promise<Response>> = {};
+  async function ask<Reply>(path: string, photo: Photo, request: Question, signal: AbortSignal): Promise<Reply> {
     const send = (): Promise<Response> => call(path, signal, JSON.stringify({ photo: photo.id, ...request }));
-    const response = await send().catch((error: Error) =>
+    const resend = (error: Error): Promise<Response> =>
       /no longer has this photo/.test(error.message)
         ? call('photo', signal, photo.bytes).then(send)
-        : Promise.reject(error),
-    );
-    return response.json();
+        : Promise.reject(error);
+    const queue = `${path} ${request.model}`;
+    turns[queue] = Promise.allSettled([turns[queue]]).then(send).catch(resend);
+    return (await turns[queue]).json();
   }
   async function fill(place: HTMLElement, waiting: Waiting, work: () => Promise<Node[]>): Promise<void> {
     const sign = make('span', { className: 'quiet' }, `${waiting.doing}…`);

@@ -23,7 +23,7 @@ figure { margin: 0; text-align: center } figcaption { white-space: nowrap; overf
 #cards:empty::before { content: 'Pick or type a few guides, and compare their captions here.'; color: #555; grid-column: 1 / -1 }
 article { display: grid; grid-template: subgrid / minmax(0, 1fr); gap: .1rem; border: 1px solid #bbb; border-radius: 6px; padding: .2rem .5rem .3rem; overflow-wrap: anywhere }
 article header { display: grid; grid-template-columns: minmax(0, 1fr) auto; gap: 0 .5rem; align-content: start }
-article header p { grid-column: 1 / -1 } mark { padding: 0 .3rem; border-radius: 4px; background: #f0e442; font-weight: 600 }
+article header p { grid-column: 1 / -1 } mark { padding: 0 .3rem; border-radius: 4px; background: #f0e442; font-size: .875rem; font-weight: 600 }
 h2 { font-size: 1.1rem; margin: 0; color: #005a8d; min-width: 0; white-space: nowrap; overflow: hidden; text-overflow: ellipsis }
 article button { padding: 0 .3rem } article header > button { font-size: .875rem; min-width: 1.6rem; min-height: 1.6rem }
 .words button { margin: 1px } .caption { font-size: 1.1rem } .failed { color: #8a2300 }
