@@ -1,7 +1,7 @@
 /** One step of training: the objective's gradient, clipping, and the optimizer's update. */
 import * as tf from '@tensorflow/tfjs';
 import { UserError } from '../io/errors';
-import { seeded } from '../io/random';
+import { type Random, seeded } from '../io/random';
 import { DropoutMasks } from '../tensor/dropout';
 import { isPure, trace, type Traced } from '../tensor/trace';
 import type { Batch } from './batch';
@@ -69,7 +69,7 @@ export class Trainer {
 
   /** Step number `step`, from 1. If the loss or its gradient is not finite, the model is left as it was. */
   async step(batches: Iterator<Batch, never>, step: number): Promise<StepResult> {
-    const { accumulate, batchSize, clip, seed, optimizer } = this.settings;
+    const { accumulate, batchSize, clip, seed, optimizer, regionDropout } = this.settings;
     const random = seeded(seed, 'dropout', step);
     let [loss, squares, subtokens, gradients] = [0, 0, 0, [] as tf.Tensor[]];
     try {
@@ -78,6 +78,7 @@ export class Trainer {
         gradients = tf.tidy(() => {
           const { examples, ...tensors } = batches.next().value;
           this.examples = examples;
+          if (regionDropout > 0) tensors.features = withoutRegions(tensors.features, regionDropout, random);
           subtokens += tensors.mask.dataSync<'float32'>().reduce((a, b) => a + b);
           const [sum, norm, ...rest] = this.differentiate(
             tensors,
@@ -123,6 +124,17 @@ export class Trainer {
       return moments;
     });
   }
+}
+
+/** Regions tell one training photo from another too well, and a model learns those photos by heart. */
+function withoutRegions(features: Batch['features'], share: number, random: Random): Batch['features'] {
+  const blanked = Object.entries(features).map(([name, values]) => {
+    const [examples, regions] = values.shape as number[];
+    if (regions === 1) return [name, values];
+    const kept = Array.from({ length: examples * regions }, () => Number(random() >= share));
+    return [name, tf.mul(values, tf.tensor(kept, [examples, regions, 1]))];
+  });
+  return Object.fromEntries(blanked);
 }
 
 function checked(losses: tf.Tensor, { mask }: Batch): tf.Tensor {

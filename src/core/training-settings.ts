@@ -14,6 +14,8 @@ export interface TrainingSettings {
   /** The largest norm of a step's gradient. */
   clip: number;
   dropout: number;
+  /** The share of an input's regions that are blanked, anew for each example. An input with one region keeps it. */
+  regionDropout: number;
   /** A step adds up the gradients of `accumulate` batches of `batchSize` examples. */
   batchSize: number;
   accumulate: number;
@@ -42,6 +44,7 @@ const DEFAULTS: Omit<TrainingSettings, 'steps' | 'warmupSteps'> = {
   weightDecay: 0.05,
   clip: 10,
   dropout: 0.1,
+  regionDropout: 0,
   batchSize: 64,
   accumulate: 1,
   epochs: 6,
@@ -66,6 +69,7 @@ export const TRAINING_RULES = {
     weightDecay: is.share,
     clip: is.positive,
     dropout: is.share,
+    regionDropout: is.share,
     batchSize: is.count,
     accumulate: is.count,
     epochs: is.positive,

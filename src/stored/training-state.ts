@@ -39,7 +39,7 @@ function runNames(model: Model, split: Examples | Mix, options: FitOptions): str
     clip: 0,
     dropout: 0,
   };
-  const { seed, steps, ...rest } = { ...earlier, ...training, precision: undefined };
+  const { seed, steps, ...rest } = { ...earlier, ...training, precision: undefined, regionDropout: undefined };
   return [
     fingerprint([settings, vocabulary?.merges, Object.entries(training).sort(), sizes, data, shapes, methods]),
     fingerprint([settings, vocabulary?.merges, { ...rest, guideSkew: 0, seed, steps }, sizes]),
