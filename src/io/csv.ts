@@ -29,16 +29,21 @@ export function withoutGuard(cell: string): string {
   return cell.replace(/^'(?=[-=+@\t\r＝＋－＠])/, '');
 }
 
-/** A table that `writeCsv` wrote, with numbers as numbers. `readTable` is for the tables that people bring. */
-export function readCsv(path: string): Record<string, string | number | undefined>[] {
-  const valueOf = (text: string): string | number | undefined =>
-    /^-?\d+(\.\d+)?(e[-+]\d+)?$/.test(text) ? Number(text) : withoutGuard(text) || undefined;
+/**
+ * A table that `writeCsv` wrote, with numbers as numbers in all columns but `texts`. `readTable` is for the tables that
+ * people bring.
+ */
+export function readCsv(path: string, texts: string[] = []): Record<string, string | number | undefined>[] {
+  const valueOf = (name: string, text: string): string | number | undefined =>
+    !texts.includes(name) && /^-?\d+(\.\d+)?(e[-+]\d+)?$/.test(text) ? Number(text) : withoutGuard(text) || undefined;
   try {
     const rows = parse(readFileSync(path), { columns: true, bom: true, skip_empty_lines: true }) as Record<
       string,
       string
     >[];
-    return rows.map((row) => Object.fromEntries(Object.entries(row).map(([name, text]) => [name, valueOf(text)])));
+    return rows.map((row) =>
+      Object.fromEntries(Object.entries(row).map(([name, text]) => [name, valueOf(name, text)])),
+    );
   } catch (error) {
     throw new UserError(`${path} is not as the kit wrote it: ${messageOf(error)}`);
   }
