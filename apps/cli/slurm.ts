@@ -8,7 +8,7 @@ import { runsOfStep, runStep, type Step, STEPS } from '../../src/study/steps';
 import type { Study } from '../../src/study/types';
 import { requestOf, type SlurmFlags, type Stage } from './slurm-flags';
 import { marksOf } from './slurm-marks';
-import { studyReporter } from './study-output';
+import { studyOptions } from './study-output';
 
 export interface SlurmJob {
   name: string;
@@ -110,7 +110,7 @@ export async function runTask(study: Study, step: Step, part: [number, number], 
     stop.abort(new UserError('The task was stopped. Run again, it goes on where it was.'));
     setTimeout(() => process.exit(1), GRACE_MS).unref();
   });
-  const options = { ...studyReporter(), tables: flags.table, retrain: flags.retrain, signal: stop.signal };
-  const runs = await runStep(study, step, part, options);
-  await marks.save(step, part, { started, results: [...runs, ...[cachePath('features')].filter(existsSync)] });
+  const runs = await runStep(study, step, part, { ...studyOptions(study, flags), signal: stop.signal });
+  const folders = runs.map(({ folder, reused }) => (reused ? resolve(flags.out, 'runs') : folder));
+  await marks.save(step, part, { started, results: [...folders, ...[cachePath('features')].filter(existsSync)] });
 }

@@ -1,4 +1,7 @@
-import type { Reporter } from '../../src/study/reporter';
+import { packagePath } from '../../src/io/paths';
+import type { StudyOptions } from '../../src/study/run-study';
+import type { Study } from '../../src/study/types';
+import type { Reporter } from '../../src/study/workspace';
 import type { Cells } from '../../src/study/table-files';
 import { type Layout, readableTable } from '../../src/study/table-text';
 import { columns, note } from './output';
@@ -20,6 +23,14 @@ export function studyReporter(): Reporter {
         note(`${clearLine}${run}: step ${step}, loss ${loss.toFixed(3)}, dev CIDEr ${devCider.toFixed(3)}`);
     },
   };
+}
+
+/** A command reuses the runs of its own results folder, and those that come with the kit. */
+export function studyOptions(
+  { name }: Study,
+  { out, table, retrain, processes }: { out: string; table?: string[]; retrain?: boolean; processes?: number },
+): StudyOptions {
+  return { ...studyReporter(), out, reuse: [out, packagePath('results', name)], tables: table, retrain, processes };
 }
 
 /** A table for the terminal. Its CSV file also has the intervals and the counts. */

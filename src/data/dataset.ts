@@ -10,7 +10,7 @@ import { corpusInMemory, type ListedExample } from './in-memory';
 import type { FeatureSource } from './photo-features';
 import { type LabelKind, NO_GUIDES, PreparedCorpus, type Sampling } from './prepared';
 import type { DataReporter } from './reporter';
-import { type TestChoice, testSplit } from './test-items';
+import { REFERENCES, type TestChoice, testSplit } from './test-items';
 
 export interface DatasetOptions
   extends Sampling, DataReporter, Omit<CorpusOptions, 'seed'>, Pick<TestChoice, 'references'> {
@@ -77,7 +77,7 @@ export async function dataset(
     ...{
       guides: is.oneOf([...guideSourceNames(), NO_GUIDES]),
       features: is.object,
-      references: is.oneOf(['own', 'holding']),
+      references: is.oneOf([...REFERENCES]),
     },
     ...{ sample: is.share, heldOutSample: is.share, labels: is.listOf(is.oneOf(['detector', 'labeller'])) },
     ...{ photos: is.string, encoding: is.string, splits: is.string, columns: is.object },

@@ -4,7 +4,7 @@ import { photoKeys } from '../corpus/ids';
 import { UserError } from '../io/errors';
 import { type CaptionRow, readCaptionFile } from '../metrics/caption-files';
 import { listIds } from '../metrics/items';
-import type { TestItem } from '../data/test-items';
+import type { TestItem } from './test-items';
 
 /** The file's caption for each item, found by its photo and guide. A caption with no guide serves all of its photo's. */
 export async function outsideCaptions(path: string, items: readonly TestItem[]): Promise<string[]> {

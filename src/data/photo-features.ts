@@ -8,10 +8,11 @@ import { cachedJson } from '../io/checked-json';
 import { UserError } from '../io/errors';
 import { type FeatureFile, idsBeside, openFeatureFile } from '../io/feature-files';
 import type { FeatureStore } from '../io/feature-store';
-import { extractFeatures, type Extraction, type ExtractionOptions, readFeatures } from '../vision/extraction';
+import { fingerprint } from '../io/fingerprint';
+import { type Extraction, extractFeatures, type ExtractionOptions, readFeatures } from '../vision/extraction';
 import type { Labeller } from '../vision/labels';
 import { imageMatch } from '../vision/match';
-import { featureNames, identityOf } from '../vision/registry';
+import { extractorOf, featureNames, identityOf } from '../vision/registry';
 import { KeyIndex } from './key-index';
 
 /** The name of a feature, or a file that holds it. */
@@ -21,9 +22,24 @@ export interface FeatureSource {
   ids?: string;
 }
 
+/** Gives what `work` finds, or what it found earlier under this key, perhaps on another machine. */
+export type Remember = <Value>(key: unknown[], work: () => Promise<Value>) => Promise<Value>;
+
+type Skip = (image: string, reason: string) => void;
+
 export interface PhotoFeatures extends Required<Photos> {
   /** Extracts what the stores lack, and names each photo that lacks a feature. */
-  extract(images: string[], skip: (image: string, reason: string) => void, options: ExtractionOptions): Promise<void>;
+  extract(images: string[], skip: Skip, options: ExtractionOptions): Promise<void>;
+  /**
+   * As `extract`, but a network runs only to learn what is not remembered: which photos it cannot use, and their labels.
+   * The function that this gives extracts a feature, which must be done before it is read.
+   */
+  examine(
+    images: string[],
+    skip: Skip,
+    options: ExtractionOptions,
+    remember: Remember,
+  ): Promise<(feature: string) => Promise<unknown>>;
   has(image: string, input: ImageInput): boolean;
   /** What decides the input's values, beside the photos' keys: its extractor, or the content of the user's files. */
   stampOf(input: ImageInput): Promise<unknown>;
@@ -58,29 +74,75 @@ export async function openPhotoFeatures(
   const stored = [...inputs.filter(isStored).map(({ feature }) => feature), ...labellers.flatMap(({ needs }) => needs)];
   const stores: Record<string, FeatureStore> = {};
   let onProgress: ExtractionOptions['onProgress'];
-  async function extract(images: string[], names: string[], options: ExtractionOptions): Promise<Extraction> {
-    const extraction = await extractFeatures({ images, photo: corpus.photo }, names, options);
-    for (const [image, key] of extraction.keys) keys.set(image, key);
+  const remembered = new Map(labellers.map((labeller) => [labeller, new Map<string, Label[]>()]));
+  const labelsOf = (labeller: Labeller, key: string): Label[] =>
+    labeller.labels(readFeatures(stores, labeller.needs, key));
+
+  async function run(images: string[], features: string[], options: ExtractionOptions): Promise<Extraction> {
+    const extraction = await extractFeatures({ images, photo: corpus.photo }, features, options);
     Object.assign(stores, extraction.stores);
     return extraction;
+  }
+
+  /** With no `features`, the photos are only hashed. */
+  async function find(
+    images: string[],
+    features: string[],
+    skip: Skip,
+    options: ExtractionOptions,
+  ): Promise<Map<string, string>> {
+    for (const { table, paths } of files.values())
+      for (const image of images) if (!table.has(image)) skip(image, `it is not in ${basename(paths[0])}`);
+    ({ onProgress } = options);
+    const { keys, skipped } = await run(stored.length > 0 ? images : [], features, options);
+    for (const { image, reason } of skipped) skip(image, reason);
+    return keys;
   }
 
   return {
     inputs,
     isStored,
     async extract(images, skip, options) {
-      for (const { table, paths } of files.values())
-        for (const image of images) if (!table.has(image)) skip(image, `it is not in ${basename(paths[0])}`);
-      ({ onProgress } = options);
-      if (stored.length === 0) return;
-      for (const { image, reason } of (await extract(images, stored, options)).skipped) skip(image, reason);
+      for (const [image, key] of await find(images, stored, skip, options)) keys.set(image, key);
+    },
+    async examine(images, skip, options, remember) {
+      const [found, passes] = [await find(images, [], skip, options), new Map<unknown, Promise<Extraction>>()];
+      const [present, photos] = [[...found.keys()], fingerprint([...found])];
+      const extract = (feature: string): Promise<Extraction> => {
+        const extractor = extractorOf(feature);
+        const together = stored.filter((each) => extractorOf(each) === extractor);
+        if (!passes.has(extractor)) passes.set(extractor, run(present, together, options));
+        return passes.get(extractor) as Promise<Extraction>;
+      };
+      for (const feature of stored) {
+        const unusable = async (): Promise<Extraction['skipped']> => (await extract(feature)).skipped;
+        for (const { image, reason } of await remember(['unusable', identityOf(feature).extractor, photos], unusable)) {
+          found.delete(image);
+          skip(image, reason);
+        }
+      }
+      for (const labeller of labellers.filter(({ needs }) => needs.length > 0)) {
+        const { name, threshold, needs } = labeller;
+        const all = await remember(
+          ['labels', name, threshold, needs.map(identityOf), fingerprint([...found])],
+          async () => {
+            for (const feature of needs) await extract(feature);
+            return Array.from(found.values(), (key) => labelsOf(labeller, key));
+          },
+        );
+        [...found.keys()].forEach((image, at) => remembered.get(labeller)?.set(image, all[at]));
+      }
+      for (const [image, key] of found) keys.set(image, key);
+      return extract;
     },
     further: {
       offers: ({ feature, extractor }) =>
         featureNames().includes(feature) && identityOf(feature).extractor === extractor,
       async extract(wanted, images, signal) {
         const names = wanted.map(({ feature }) => feature);
-        const [unread] = (await extract(images, names, { onProgress, signal })).skipped;
+        const extraction = await run(images, names, { onProgress, signal });
+        for (const [image, key] of extraction.keys) keys.set(image, key);
+        const [unread] = extraction.skipped;
         if (unread) throw new UserError(`${corpus.name}, ${unread.image}: ${unread.reason}`);
       },
     },
@@ -99,7 +161,8 @@ export async function openPhotoFeatures(
     labels(labeller, image) {
       if (!labellers.includes(labeller)) return undefined;
       const key = keys.get(image);
-      return key || labeller.needs.length === 0 ? labeller.labels(readFeatures(stores, labeller.needs, key ?? '')) : [];
+      if (!key && labeller.needs.length > 0) return [];
+      return remembered.get(labeller)?.get(image) ?? labelsOf(labeller, key ?? '');
     },
     match: (pairs) => imageMatch(pairs, { photo: corpus.photo }),
   };

@@ -7,7 +7,7 @@ import { UserError } from '../io/errors';
 import { pick, seeded } from '../io/random';
 import { RowFile } from '../io/row-file';
 import { labellerNamed } from '../vision/labels';
-import { type FeatureSource, openPhotoFeatures, type PhotoFeatures } from './photo-features';
+import { type FeatureSource, openPhotoFeatures, type PhotoFeatures, type Remember } from './photo-features';
 import type { DataReporter } from './reporter';
 
 export type LabelKind = 'detector' | 'labeller';
@@ -33,6 +33,8 @@ export interface Preparation extends Sampling, DataReporter {
   keep(example: Example): boolean;
   /** Only a share of the photos is prepared, so it is no fault if none of them can be used. */
   isPart?: boolean;
+  /** With this, features may be left unextracted until `extract` asks for them. */
+  remember?: Remember;
 }
 
 /** What became of a corpus's examples, for the manifest. */
@@ -45,6 +47,9 @@ export interface CorpusRecord extends ReadReport {
 
 /** An example with the guides that fit its caption. `key` is there for the fingerprint, where photos are read. */
 type GuidedRow = { image: string; key?: string; caption: string; guides: string[] };
+
+/** By split, what extracts a feature of its photos. */
+type PutOff = Map<Split | undefined, (feature: string) => Promise<unknown>>;
 
 /** Photos are extracted this many at a time, so that memory does not grow with the corpus. */
 const PHOTOS_AT_ONCE = 100_000;
@@ -73,6 +78,7 @@ export class PreparedCorpus {
     readonly guides: string,
     readonly record: CorpusRecord,
     private readonly options: Preparation,
+    private readonly putOff: PutOff,
   ) {
     this.name = options.name;
   }
@@ -95,9 +101,17 @@ export class PreparedCorpus {
     const kinds = [...options.guideSources].flatMap((source = guides) => labelKindOf(source) ?? []);
     const labellers = kinds.filter((kind) => !brings[kind]).map((kind) => labellerNamed(options.labellers[kind]));
     const features = await openPhotoFeatures(corpus, options.features, labellers);
-    const skippedPhotos = await extractAll(examples, features, options);
+    const putOff: PutOff = new Map();
+    const skippedPhotos = await extractAll(examples, features, options, putOff);
     const record = { ...report, fingerprint: examples.fingerprint, skippedPhotos, guided: {} };
-    return new PreparedCorpus(corpus, features, examples, guides, record, options);
+    return new PreparedCorpus(corpus, features, examples, guides, record, options, putOff);
+  }
+
+  /** Makes sure that the `inputs` of a split's photos, or of all, can be read. */
+  async extract(split: Split | undefined, inputs: readonly ImageInput[]): Promise<void> {
+    for (const [own, extract] of this.putOff)
+      if (!split || own === split)
+        for (const { feature } of inputs.filter(this.features.isStored)) await extract(feature);
   }
 
   /** The labels that came with the corpus, else the labeller's; and the confidence that they must pass. */
@@ -179,15 +193,24 @@ export class PreparedCorpus {
 async function extractAll(
   examples: RowFile<Example>,
   features: PhotoFeatures,
-  { name, isPart, onExtraction, onNote, signal }: Preparation,
+  { name, isPart, remember, onExtraction, onNote, signal }: Preparation,
+  putOff: PutOff,
 ): Promise<CorpusRecord['skippedPhotos']> {
   const skipped = new Map<string, string>();
   const onProgress = (done: number, total: number, extractor: string): void =>
     onExtraction?.(`${name}, ${extractor}`, done, total);
+  const [skip, options] = [skipped.set.bind(skipped), { onProgress, signal }];
   for (let next = 0; next < examples.length;) {
-    const images = new Set<string>();
-    while (next < examples.length && images.size < PHOTOS_AT_ONCE) images.add(examples.at(next++).image);
-    await features.extract([...images], (image, reason) => skipped.set(image, reason), { onProgress, signal });
+    const [first, images, bySplit] = [next, new Set<string>(), new Map<Split | undefined, Set<string>>()];
+    while (next < examples.length && images.size < PHOTOS_AT_ONCE) {
+      const { image, split } = examples.at(next++);
+      images.add(image);
+      bySplit.set(split, (bySplit.get(split) ?? new Set<string>()).add(image));
+    }
+    // What is remembered is held in memory, so a larger corpus does without.
+    if (!remember || next - first < examples.length) await features.extract([...images], skip, options);
+    else
+      for (const [split, own] of bySplit) putOff.set(split, await features.examine([...own], skip, options, remember));
   }
   if (skipped.size === 0) return [];
   let lost = 0;

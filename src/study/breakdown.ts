@@ -1,7 +1,7 @@
 /** A table's scores by kind of guide: seen or unseen in training; object, concept or action. */
 import type { Statistics } from '../metrics/score';
 import { modelText } from '../text/vocabulary';
-import type { Cells } from './table-files';
+import type { Cells } from './types';
 import { type RowResult, scoreCells } from './tables';
 
 function only(statistics: Statistics, ids: Set<string>): Statistics {

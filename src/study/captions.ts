@@ -1,18 +1,17 @@
 /** A system's captions on its tests: from its model, from a committed run, from a file, or the guides themselves. */
-import { type Examples, generate, trainedOnWarning } from '../core';
-import type { TestItem } from '../data/test-items';
+import { evaluate, type Examples, generate, trainedOnWarning } from '../core';
+import { outsideCaptions } from '../data/outside-captions';
+import { type TestItem, withOthersPhotos } from '../data/test-items';
 import { cachedJson } from '../io/checked-json';
 import { fingerprint } from '../io/fingerprint';
-import { seeded, shuffle } from '../io/random';
 import { withObjects } from '../metrics/photo-files';
 import type { ScoredCaption } from '../metrics/score';
 import { loadModel, modelFingerprint } from '../stored/checkpoint';
-import { CODE_HASH } from './code-hash';
-import { dataPath, modelPath } from './corpora';
+import { dataPath } from './corpora';
 import { decodingOf, inputsOf } from './jobs';
-import { outsideCaptions } from './outside-captions';
+import { startOf } from './needs';
 import { isTrained, partsOf, type Row } from './rows';
-import { commitRun, committedRun, modelOf, type Run, runOf, type Written } from './runs';
+import { codeOf, commitRun, committedRun, modelOf, type Run, runOf, type Written } from './runs';
 import type { Workspace } from './workspace';
 
 export interface TestCaption extends ScoredCaption {
@@ -20,6 +19,8 @@ export interface TestCaption extends ScoredCaption {
   corpus: string;
   image: string;
   imageId?: string | number;
+  /** The id by which its references are grouped, if they are. */
+  group?: string;
   guide: string;
   kind?: string;
 }
@@ -33,19 +34,14 @@ interface Request {
   split: Examples;
   /** Made of all that a model's captions depend on, but for the model. It is the same on every machine. */
   key: string;
+  /** Extracts the features that the model reads. */
+  extract(): Promise<void>;
 }
 
 export interface Output {
   run?: Run;
   /** By test. */
   captions: Record<string, TestCaption[]>;
-}
-
-/** In a shuffled ring each photo takes its neighbour's place, so none keeps its own features. */
-function withOthersPhotos(items: Examples): Examples {
-  const ring = shuffle([...new Set(Array.from(items, ({ image }) => image))], seeded('shuffled photos'));
-  const seen = new Map(ring.map((image, place) => [image, ring[(place + 1) % ring.length]]));
-  return items.map((item) => ({ ...item, image: seen.get(item.image) as string }));
 }
 
 export async function requestsOf(workspace: Workspace, row: Row, tests: string[]): Promise<Request[]> {
@@ -60,22 +56,34 @@ export async function requestsOf(workspace: Workspace, row: Row, tests: string[]
         await Promise.all(inputs.map(stampOf)),
         Array.from(split, ({ image, guide }) => [image, guide, inputs.some(isStored) && keyOf(image)]),
       ]);
-      if (items.length > 0) requests.push({ test, corpus, items, split, key });
+      const extract = (): Promise<void> => prepared.extract(study.tests[test].split, inputs);
+      if (items.length > 0) requests.push({ test, corpus, items, split, key, extract });
     }
   return requests;
 }
 
 /** Without a run, the model is the row's untouched one. */
-function modelCaptions(workspace: Workspace, row: Row, { split, key }: Request, run?: Run): Promise<Written> {
-  const [{ study, options }, folder] = [workspace, modelPath(workspace.study, row.untouched ?? '')];
+function modelCaptions(workspace: Workspace, row: Row, { split, key, extract }: Request, run?: Run): Promise<Written> {
+  const [{ study, options }, start] = [workspace, startOf(workspace.study, row) as string];
+  const references = Array.from(split, (item) => item.references ?? (item.caption ? [item.caption] : []));
   const work = async (): Promise<Written> => {
-    const model = await (run ? modelOf(workspace, row, run) : loadModel(folder));
+    await extract();
+    const model = await (run ? modelOf(workspace, row, run) : loadModel(start));
     const decoding = { ...decodingOf(study, row.decoding), signal: options.signal };
-    const generated = await generate(model, split, decoding).finally(model.dispose);
-    return { captions: generated.map(({ caption }) => caption), warning: trainedOnWarning(model, split) };
+    const { captions, perExample } = await (
+      references.some(({ length }) => length > 0)
+        ? evaluate(model, split, { ...decoding, metrics: ['cider'], resamples: 0, onWarning() {} })
+        : generate(model, split, decoding).then((captions) => ({ captions, perExample: undefined }))
+    ).finally(model.dispose);
+    return {
+      captions: captions.map(({ caption }) => caption),
+      cider: captions.map((_, at) => (perExample?.[at] ? Number(perExample[at].CIDEr.toFixed(3)) : null)),
+      warning: trainedOnWarning(model, split),
+    };
   };
-  const model = run ? [run.key, run.curve] : modelFingerprint(folder);
-  return cachedJson('tests', [model, CODE_HASH, key], work, options.onNote);
+  // A stale run keeps its captions, as it keeps its weights.
+  const model = run ? [run.key, run.curve, run.code] : [modelFingerprint(start), codeOf(study, row)];
+  return cachedJson('tests', [model, key, references], work, options.onNote);
 }
 
 /** For a row with one seed. It is trained if need be, and its run is then committed with these captions. */
@@ -96,8 +104,9 @@ export async function outputOf(
     const { captions: own, warning } = written[key] ?? {};
     if (warning) warnOn?.(test)(warning);
     const texts = row.captions ? await outsideCaptions(dataPath(study, row.captions), items) : own;
-    const scored = items.map(({ image, imageId, guide, kind, caption, references = caption ? [caption] : [] }, at) => ({
-      ...{ id: `${corpus} ${at}`, corpus, image, imageId, guide, kind, references },
+    const scored = items.map(({ image, imageId, id: group, guide, kind, caption, references }, at) => ({
+      ...{ id: `${corpus} ${at}`, corpus, image, imageId, group, guide, kind },
+      references: references ?? (caption ? [caption] : []),
       caption: texts ? texts[at] : guide, // The paper's "set output to T".
     }));
     const { objects } = study.corpora[corpus];

@@ -44,6 +44,13 @@ test('a gain that is well above the noise of seeds wins, but never with one seed
   ]);
 });
 
+test('only the scores that are tested count for the correction', async () => {
+  const pair = [row('a', 3, 0.1, 1), row('b', 3, 0.1)];
+  for (const { rows } of pair.flatMap(({ runs }) => runs)) rows.again = rows.score;
+  const [[one, ...others], [both]] = [await comparisonCells([pair], [], ['score']), await comparisonCells([pair])];
+  expect([others, one.p_corrected, both.p_corrected]).toEqual([[], one.p, 2 * one.p]);
+});
+
 test("Student's t and Holm's correction give the values of the textbooks", () => {
   for (const [freedom, t] of Object.entries({ 1: 12.706, 2: 4.303, 5: 2.571, 30: 2.042 }))
     expect(studentTail(t, Number(freedom))).toBeCloseTo(0.05, 3);

@@ -1,6 +1,6 @@
 /** Paired tests between a table's rows, and what they allow one to say. */
 import { compareSeeds, holm } from '../metrics/seeds';
-import type { Cells } from './table-files';
+import type { Cells } from './types';
 import { partOf, type RowResult } from './tables';
 
 const LEVEL = 0.05;
@@ -11,8 +11,8 @@ export function seedNoise(seeds: readonly Cells[], corpus: unknown, column: stri
   return values.length > 1 ? Math.max(...values) - Math.min(...values) : undefined;
 }
 
-/** Every score of every pair, corrected together. `seeds` is the table that the key `noise` names. */
-export async function comparisonCells(pairs: RowResult[][], seeds: Cells[] = []): Promise<Cells[]> {
+/** The `tested` scores of every pair, or all, corrected together. `seeds` is the table that the key `noise` names. */
+export async function comparisonCells(pairs: RowResult[][], seeds: Cells[] = [], tested?: string[]): Promise<Cells[]> {
   const scores = pairs.flatMap(([{ tests }]) => tests.flatMap(({ cells }) => Object.keys(cells)));
   // A drawn p is at least 1 / resamples, and must be able to pass the correction.
   const enough = Math.max(1000, (2 / LEVEL) * scores.filter((column) => column.endsWith('_low')).length);
@@ -23,6 +23,7 @@ export async function comparisonCells(pairs: RowResult[][], seeds: Cells[] = [])
         const resamples = first.runs.length + second.runs.length === 0 ? enough : undefined;
         const compared = await compareSeeds(own, second.tests[place].statistics[metric], { resamples });
         for (const [score, difference] of Object.entries(compared.differences)) {
+          if (tested && !tested.includes(score)) continue;
           const [[low, high] = [], p] = [compared.differenceIntervals[score], compared.pValues[score]];
           const noise = seedNoise(seeds, first.row.corpus, place === 0 ? score : `${test}_${score}`);
           found.push({

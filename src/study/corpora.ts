@@ -41,16 +41,15 @@ export function requireCorpora(study: Study, corpora: readonly string[]): void {
   throw new UserError(`No such file or folder:\n  ${missing.join('\n  ')}\n${advice}`);
 }
 
-/** Where the corpus's `inputs` come from, in the order of the study's `features`. */
+/** Where the corpus's `inputs` come from, in the order of the study's `features`. Any other is a feature's name. */
 export function featuresOf(study: Study, corpus: string, inputs: Set<string>): Record<string, FeatureSource> {
-  const sources = Object.entries({ ...study.features, ...study.corpora[corpus].features });
+  const sources = { ...study.features, ...study.corpora[corpus].features };
+  const names = [...new Set([...Object.keys(sources), ...inputs])].filter((input) => inputs.has(input));
   return Object.fromEntries(
-    sources
-      .filter(([input]) => inputs.has(input))
-      .map(([input, { name, file, ids }]) => [
-        input,
-        { name, file: file && dataPath(study, file), ids: ids && dataPath(study, ids) },
-      ]),
+    names.map((input) => {
+      const { name, file, ids } = sources[input] ?? { name: input };
+      return [input, { name, file: file && dataPath(study, file), ids: ids && dataPath(study, ids) }];
+    }),
   );
 }
 
@@ -59,25 +58,11 @@ export async function openStudyCorpus(study: Study, name: string): Promise<Corpu
   checkArgument('openStudyCorpus', 'the study', study, STUDY);
   const names = Object.keys(study.corpora).filter((each) => !study.corpora[each].mix);
   if (!names.includes(name)) throw new UserError(`In the study "${study.name}" ${notAmong(name, names, 'corpus')}`);
-  const {
-    scenes: part,
-    samplePhotos,
-    size,
-    patterns,
-    path = '',
-    photos,
-    encoding,
-    splits,
-    columns,
-    within,
-  } = study.corpora[name];
-  if (part) return scenes(part, { size, patterns });
+  const entry = study.corpora[name];
+  const { samplePhotos, size, patterns, path = '', photos, encoding, splits, columns, within } = entry;
+  if (entry.scenes) return scenes(entry.scenes, { size, patterns });
   if (samplePhotos) return sampleCorpus();
-  const corpus = await openCorpus(dataPath(study, path), {
-    photos: photos && dataPath(study, photos),
-    encoding,
-    splits,
-    columns,
-  });
+  const options = { photos: photos && dataPath(study, photos), encoding, splits, columns };
+  const corpus = await openCorpus(dataPath(study, path), options);
   return within ? matchedCorpus(corpus, await openStudyCorpus(study, within.corpus), within.caption) : corpus;
 }

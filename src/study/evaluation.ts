@@ -38,7 +38,8 @@ function matcher(workspace: Workspace): ScoreOptions['imageMatch'] {
     for (const id of new Set(pairs.map(({ photo }) => photo)))
       contents.push(await photo(id).then(fingerprint, () => null));
     const { signal, onNote } = workspace.options;
-    return cachedJson('tests', ['match', contents, pairs], () => imageMatch(pairs, { photo, signal }), onNote);
+    const key = ['match', contents, pairs];
+    return workspace.remember(key, () => cachedJson('tests', key, () => imageMatch(pairs, { photo, signal }), onNote));
   };
 }
 

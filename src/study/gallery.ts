@@ -2,9 +2,8 @@
 import { samplePhotos } from '../corpus/samples';
 import { checkArgument, is, rule } from '../io/arguments';
 import { openStudyCorpus } from './corpora';
-import type { Cells } from './table-files';
 import type { RowResult } from './tables';
-import { STUDY, type Study } from './types';
+import { type Cells, STUDY, type Study } from './types';
 
 const IS_GIVEN = rule("as in a study's gallery", (value) => value !== undefined);
 
@@ -19,16 +18,10 @@ export interface GalleryItem {
 
 /** The rows of `TABLE-gallery.csv`. A system that has several rows in its table is here once. */
 export function galleryCells(results: readonly RowResult[]): Cells[] {
-  return [...new Map(results.map((result) => [result.system, result])).values()].flatMap(({ row, system, shown }) =>
+  const systems = [...new Map(results.map((result) => [result.system, result])).values()];
+  return systems.flatMap(({ row: { corpus, variant }, system, shown }) =>
     shown.map(({ corpus: photos, image, guide, kind, caption }) => ({
-      corpus: row.corpus,
-      variant: row.variant,
-      system,
-      photos,
-      image,
-      guide,
-      kind,
-      caption,
+      ...{ corpus, variant, system, photos, image, guide, kind, caption },
     })),
   );
 }

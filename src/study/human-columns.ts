@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { readCsv } from '../io/csv';
 import { fingerprint } from '../io/fingerprint';
 import { HUMAN_SCORES } from '../metrics/human';
-import type { Cells } from './table-files';
+import type { Cells } from './types';
 
 export const HUMAN_RATINGS = 'human-ratings';
 /** The column that marks scores whose round lacks ratings, as in "4 of 60 ratings". */

@@ -6,7 +6,7 @@ import { temporaryFolder } from '../corpus/miniatures.fixture';
 import { addExtractor } from '../vision/registry';
 import { jobOf } from './jobs';
 import { needsOf } from './needs';
-import { rowsOf } from './rows';
+import { askedOf, rowsOf } from './rows';
 import { captionTable, quickStudy, temporaryCache } from './study.fixture';
 import { Workspace } from './workspace';
 
@@ -14,7 +14,8 @@ beforeEach(() => void temporaryCache());
 
 async function firstKey(changes, data?) {
   const study = await quickStudy(changes, data);
-  return (await jobOf(new Workspace(study, needsOf(study, ['scores'], false), {}), rowsOf(study, 'scores')[0])).key;
+  return (await jobOf(new Workspace(study, needsOf(study, askedOf(study, ['scores'])), {}), rowsOf(study, 'scores')[0]))
+    .key;
 }
 
 const rows = (corpus, ...variant) => ({ tables: { scores: { rows: [{ corpus, variant }] } } });
@@ -35,6 +36,13 @@ function ownFiles() {
 
 test("it does not depend on the table's other rows", async () => {
   expect(await firstKey(rows('sentences', 'T', 'T+G'))).toBe(await firstKey(rows('sentences', 'T')));
+});
+
+test('it follows the dropout of regions only where there are regions', async () => {
+  const keyOf = (variant, regionDropout) =>
+    firstKey({ ...rows('sentences', variant), training: { steps: 4, regionDropout } });
+  expect(await keyOf('T+G', 0.5)).toBe(await keyOf('T+G', undefined));
+  expect(await keyOf('T+R_GR', 0.5)).not.toBe(await keyOf('T+R_GR', 0));
 });
 
 test("it follows a feature file's values and ids, and not its place or time", async () => {
@@ -60,23 +68,23 @@ test("it follows an extractor's version", async () => {
   expect(await keyAt(1)).not.toBe(await keyAt(2));
 });
 
-test("it follows the code of the study's modules, whatever ends their lines", async () => {
+test("it follows the code of the study's modules, and not their comments or layout", async () => {
   const keyWith = (code) => {
     const data = ownFiles();
     writeFileSync(join(data, 'm.mjs'), code);
     return firstKey({ ...OWN, ...rows('mine', 'T'), modules: [join(data, 'm.mjs')] }, data);
   };
   const first = await keyWith('export const weight = 1;\n');
-  expect(await keyWith('export const weight = 1;\r\n')).toBe(first);
+  expect(await keyWith('// Mine.\r\nexport  const weight =\r\n  1; /* Tuned. */')).toBe(first);
   expect(await keyWith('export const weight = 2;\n')).not.toBe(first);
 });
 
-test("the code's hash covers the core, the tensor operations and the vocabulary, but not the figures", async () => {
-  const hashAfterEditing = async (file) => {
+test("the code's hash covers the core, the tensor operations and the vocabulary, but no comment and no other code", async () => {
+  const hashAfterEditing = async (file, text = 'edited();') => {
     vi.resetModules();
     vi.doMock('node:fs', async (original) => {
       const fs = await original<typeof import('node:fs')>();
-      const edit = (path) => (path.endsWith(join(...file.split('/'))) ? '// edited' : '');
+      const edit = (path) => (path.endsWith(join(...file.split('/'))) ? text : '');
       return { ...fs, readFileSync: (path) => fs.readFileSync(path, 'utf8') + edit(path) };
     });
     return (await import('./code-hash').finally(() => vi.doUnmock('node:fs'))).CODE_HASH;
@@ -84,5 +92,7 @@ test("the code's hash covers the core, the tensor operations and the vocabulary,
   const first = await hashAfterEditing('no/file.ts');
   for (const file of ['core/fit.ts', 'core/beam-search.ts', 'tensor/ops.ts', 'text/vocabulary.ts'])
     expect(await hashAfterEditing(file), file).not.toBe(first);
-  expect(await hashAfterEditing('figures/plots.ts')).toBe(first);
+  for (const file of ['figures/plots.ts', 'tensor/backend.ts', 'pretrained/index.ts'])
+    expect(await hashAfterEditing(file), file).toBe(first);
+  expect(await hashAfterEditing('core/fit.ts', '// A comment.')).toBe(first);
 });

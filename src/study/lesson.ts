@@ -6,7 +6,7 @@ import { UserError } from '../io/errors';
 import { cachePath, packagePath } from '../io/paths';
 import { modelFolder } from '../stored/checkpoint';
 import { openStudyCorpus } from './corpora';
-import type { Reporter } from './reporter';
+import type { Reporter } from './workspace';
 import { runStudy } from './run-study';
 import type { Study } from './types';
 

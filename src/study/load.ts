@@ -15,6 +15,7 @@ import { labellerNames } from '../vision/labels';
 import { featureNames } from '../vision/registry';
 import { modelPath } from './corpora';
 import { exportedNames, loadModules, methodOf } from './methods';
+import { inputNames, startOf } from './needs';
 import { pairsOf } from './pairs';
 import { captionsFile, modelChoiceOf, rowsOf, savedTests, seedNames, systemName, trainingOf } from './rows';
 import { STUDY_FILE } from './schema';
@@ -145,33 +146,22 @@ function checkNames(study: Study, fail: Fail): void {
     for (const [input, { name }] of Object.entries(features))
       among(`${place}.${input}`, name, featureNames(), 'feature');
   };
-  const [corpora, tests, sources] = [
-    Object.keys(study.corpora),
-    Object.keys(study.tests),
-    [...guideSourceNames(), NO_GUIDES],
-  ];
+  const [corpora, tests] = [Object.keys(study.corpora), Object.keys(study.tests)];
+  const sources = [...guideSourceNames(), NO_GUIDES];
   const unmixed = corpora.filter((name) => !study.corpora[name].mix);
 
   checkFeatures('features', study.features);
   for (const [kind, name] of Object.entries(study.labellers))
     among(`labellers.${kind}`, name, labellerNames(), 'labeller');
   among('statistics.corpora', study.statistics?.corpora, unmixed, 'corpus');
-  among(
-    'statistics.tests',
-    study.statistics?.tests,
-    tests.filter((name) => study.tests[name].corpus),
-    'test with a corpus of its own',
-  );
+  const placed = tests.filter((name) => study.tests[name].corpus);
+  among('statistics.tests', study.statistics?.tests, placed, 'test with a corpus of its own');
+  const whole = unmixed.filter((name) => !study.corpora[name].within);
   for (const [name, { mix, guides, features, within }] of Object.entries(study.corpora)) {
     if (mix && Object.keys(mix).length === 0)
       fail(`corpora.${name}.mix`, 'name the corpora to mix, each with its share');
     among(`corpora.${name}.mix`, Object.keys(mix ?? {}), unmixed, 'corpus');
-    among(
-      `corpora.${name}.within.corpus`,
-      within?.corpus,
-      unmixed.filter((each) => !study.corpora[each].within),
-      'corpus',
-    );
+    among(`corpora.${name}.within.corpus`, within?.corpus, whole, 'corpus');
     among(`corpora.${name}.guides`, guides, sources, 'guide source');
     checkFeatures(`corpora.${name}.features`, features);
   }
@@ -181,9 +171,8 @@ function checkNames(study: Study, fail: Fail): void {
   }
   for (const [name, table] of Object.entries(study.tables)) {
     among(`tables.${name}.metrics`, table.metrics, [...METRIC_NAMES, ...exportedNames(study, 'object')], 'metric');
-    among(`tables.${name}.beside`, table.beside, tests, 'test');
-    among(`tables.${name}.human`, table.human, tests, 'test');
-    among(`tables.${name}.gallery`, table.gallery, tests, 'test');
+    for (const key of ['beside', 'human', 'gallery'] as const)
+      among(`tables.${name}.${key}`, table[key], tests, 'test');
     among(`tables.${name}.noise`, table.noise, Object.keys(study.tables), 'table');
     table.rows.forEach((row, index) => {
       const place = `tables.${name}.rows[${index}]`;
@@ -191,18 +180,10 @@ function checkNames(study: Study, fail: Fail): void {
       among(`${place}.test`, row.test, tests, 'test');
       among(`${place}.guides`, row.guides, sources, 'guide source');
       among(`${place}.sampleLike`, row.sampleLike, sources, 'guide source');
-      if (row.captions) return;
-      const inputs = row.variant.flatMap((variant) => variant.split('+').map((input) => input.trim()));
-      among(
-        `${place}.variant`,
-        inputs,
-        [
-          GUIDE,
-          ...Object.keys(study.features),
-          ...(row.variant.some((each) => each.includes('+') && /best|=/.test(each)) ? [] : [OUTPUT_IS_GUIDE, BEST]),
-        ],
-        'input',
-      );
+      if (row.captions || row.untouched || (row.model?.from ?? study.model.from)) return;
+      const listed = row.variant.filter((variant) => ![OUTPUT_IS_GUIDE, BEST].includes(variant));
+      const inputs = listed.flatMap((variant) => variant.split('+').map((input) => input.trim()));
+      among(`${place}.variant`, inputs, [GUIDE, ...Object.keys(study.features)], 'input');
     });
     for (const row of rowsOf(study, name)) {
       const { width, heads, create } = modelChoiceOf(study, row);
@@ -210,6 +191,7 @@ function checkNames(study: Study, fail: Fail): void {
       checked(`tables.${name}`, fail, () => {
         for (const key of ['create', 'objective', 'map', 'adjust'] as const) methodOf(study, key, named);
         RegExp(named.freeze ?? '');
+        if (startOf(study, row) && row.variant !== BEST) inputNames(study, row, row.corpus);
       });
       if (width % heads !== 0)
         fail(`tables.${name}`, `the model's width, ${width}, is no multiple of its heads, ${heads}`);

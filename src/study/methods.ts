@@ -7,6 +7,7 @@ import type { Adjust, createModel, Examples, Model, Objective } from '../core';
 import { notAmong } from '../io/arguments';
 import { messageOf, UserError } from '../io/errors';
 import { fingerprint } from '../io/fingerprint';
+import { hashOfCode } from './code-hash';
 import type { Study } from './types';
 
 /** By the key that names each in a study file. */
@@ -24,7 +25,7 @@ export async function loadModules(file: string, modules: readonly string[]): Pro
     try {
       const path = realpathSync(resolve(dirname(file), module));
       files.push(path);
-      code.push(fingerprint(readFileSync(path, 'utf8').replaceAll('\r\n', '\n')));
+      code.push(hashOfCode(readFileSync(path, 'utf8')));
       // Node must load a module again once it has changed: CommonJS leaves the cache, and an ES module gets a query.
       delete createRequire(__filename).cache[path];
       const loaded = (await import(`${pathToFileURL(path).href}?${code.at(-1)}`)) as { default?: object };

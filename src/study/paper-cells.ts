@@ -1,16 +1,15 @@
 /** The paper's figures for the row that one of ours stands for. */
 import { paperTables } from '../corpus/paper';
 import { changesOf, type Row } from './rows';
-import type { Cells } from './table-files';
-import type { Study } from './types';
+import type { Cells, Study } from './types';
 
 const PAPER_GUIDES: Record<string, string> = { labeller: 'GCP', detector: 'FRCNN' };
 
 const inputsOf = (variant: string): string =>
   String(
     variant
-      .split('+')
-      .map((input) => input.trim())
+      .trim()
+      .split(/\s*\+\s*/)
       .sort(),
   );
 
@@ -27,10 +26,11 @@ export function paperCells(study: Study, table: string, row: Row): Cells {
       : {};
   }
   const source = PAPER_GUIDES[study.tests[row.test].guides ?? ''];
-  const rows: Partial<(typeof table5)[number]>[] = { 'table-5': table5, 'table-6': table6 }[table] ?? [];
+  const rows: Partial<(typeof table5)[number]>[] =
+    { 'table-5': table5, 'table-5-arranged': table5, 'table-6': table6 }[table] ?? [];
   const paper = rows.find(({ corpus, guides }) => corpus === standsFor && guides === source);
   if (!paper) return {};
-  const use = table === 'table-5' && {
+  const use = rows === table5 && {
     paper_Guide_verbatim: paper.verbatim,
     paper_Guide_paraphrased: paper.paraphrased,
   };

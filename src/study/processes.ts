@@ -7,18 +7,18 @@ import { outputOf, requestsOf } from './captions';
 import { jobOf } from './jobs';
 import { loadModules } from './methods';
 import type { Needs } from './needs';
-import { type Row, runName } from './rows';
+import { type Asked, runName } from './rows';
 import { type Run, runOf } from './runs';
 import type { Study } from './types';
-import { Workspace } from './workspace';
+import { type WorkOptions, Workspace } from './workspace';
 
 /** A run, with the rows that it serves and their tests. */
 export interface Task {
   key: string;
-  rows: { row: Row; tests: string[] }[];
+  rows: Asked[];
 }
 
-type Order = { study: Study; needs: Map<string, Needs>; retrain?: boolean; task: Task };
+type Order = { study: Study; needs: Map<string, Needs>; task: Task } & Pick<WorkOptions, 'retrain' | 'reuse'>;
 type Report = { note: string } | { progress: [string, Progress] } | { run?: Run; error?: string; stack?: string };
 
 export class Processes {
@@ -32,7 +32,8 @@ export class Processes {
    */
   train(lane: number, task: Task): Promise<Run | undefined> {
     const { study, needs, options } = this.workspace;
-    const { retrain, signal, onNote, onProgress } = options;
+    const { retrain, out, signal, onNote, onProgress } = options;
+    const reuse = options.reuse?.concat(out ?? []);
     signal?.throwIfAborted();
     const child = (this.children[lane] ??= fork(__filename, {
       env: { ...process.env, TF_NUM_INTRAOP_THREADS: '1', TF_NUM_INTEROP_THREADS: '1' },
@@ -54,7 +55,7 @@ export class Processes {
       };
       child.on('message', (report: Report) => receive(report).catch(reject));
       const modules = study.modules && { ...study.modules, exports: {} };
-      child.send({ study: { ...study, modules }, needs, retrain, task } satisfies Order);
+      child.send({ study: { ...study, modules }, needs, retrain, reuse, task } satisfies Order);
     }).finally(() => {
       signal?.removeEventListener('abort', onAbort);
       child.removeAllListeners('message').removeAllListeners('exit').removeAllListeners('error');
@@ -73,9 +74,9 @@ function serve(): void {
   const send = (report: Report): void => void process.send?.(report, () => undefined);
   let [workspace, working] = [undefined as Workspace | undefined, Promise.resolve()];
 
-  const open = async ({ study, needs, retrain, task }: Order): Promise<Workspace | undefined> => {
+  const open = async ({ study, needs, retrain, reuse, task }: Order): Promise<Workspace | undefined> => {
     workspace ??= new Workspace({ ...study, modules: await loadModules('', study.modules?.files ?? []) }, needs, {
-      ...{ retrain, signal: stop.signal },
+      ...{ retrain, reuse, signal: stop.signal },
       onNote: (note) => send({ note }),
       onProgress: (...progress) => send({ progress }),
     });
@@ -85,8 +86,9 @@ function serve(): void {
   const train = async (order: Order): Promise<void> => {
     const same = await open(order).catch(() => undefined);
     if (!same) return send({});
+    const run = await runOf(same, order.task.rows[0].row);
     for (const { row, tests } of order.task.rows) await outputOf(same, row, tests);
-    send({ run: await runOf(same, order.task.rows[0].row) });
+    send({ run });
   };
   process.on('message', (order: Order) => {
     working = train(order).catch((error: Error) => {

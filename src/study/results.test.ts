@@ -1,13 +1,21 @@
 /** A results folder is one whole answer, keeps its runs, and says what may mislead. */
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { beforeEach, expect, test } from 'vitest';
 import { temporaryFolder } from '../corpus/miniatures.fixture';
+import { readChecked } from '../io/checked-json';
+import { UserError } from '../io/errors';
+import { packagePath } from '../io/paths';
+import { readSettings } from '../stored/checkpoint';
+import { addLabeller } from '../vision/labels';
+import { addExtractor } from '../vision/registry';
 import { openStudyCorpus } from './corpora';
 import { galleryItems } from './gallery';
 import { loadStudy } from './load';
 import { runStudy } from './run-study';
 import { readResults, studyResults } from './saved-results';
+import { runNamed } from './steps';
 import { captionTable, quickStudy, temporaryCache, watched } from './study.fixture';
 import { surveyStudy } from './survey';
 
@@ -18,7 +26,8 @@ const studyOf = (data, scores, changes = {}) => quickStudy({ corpora: CORPORA, t
 const contentOf = (out) =>
   readdirSync(out, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
-    .map(({ parentPath, name }) => [name, readFileSync(join(parentPath, name), 'utf8')]);
+    .map(({ parentPath, name }) => [name, readFileSync(join(parentPath, name))])
+    .map(([name, bytes]) => [name, String(name.endsWith('.gz') ? gunzipSync(bytes) : bytes)]);
 const manifestOf = (out) => JSON.parse(readFileSync(join(out, 'manifest.json'), 'utf8')).tables.scores;
 
 test("a failed rerun leaves the finished table, and a new table leaves none of the old one's files", async () => {
@@ -58,6 +67,67 @@ test('on an empty cache, in another folder, committed runs give the same tables,
     trained: ['mine T, seed 1'],
     notes: expect.arrayContaining(["mine T, seed 1: its curve is the same as the committed run's"]),
   });
+});
+
+test('a committed run needs no extraction, though its guides are labels and one of its photos is unusable', async () => {
+  const seen = [];
+  for (const name of ['first', 'second']) {
+    const prepare = async (photo) => {
+      if (String(photo) === 'photo 3') throw new UserError('it is blank');
+      return () => (seen.push(name), { [name]: Float32Array.of(photo.at(-1) % 2) });
+    };
+    addExtractor({ name, version: 1, gives: { [name]: [1, 1] }, open: async () => ({ prepare, dispose() {} }) });
+  }
+  const labels = ({ first }) => [{ label: first[0] ? 'park' : 'the', confidence: 1 }];
+  addLabeller({ name: 'first', needs: ['first'], threshold: 0, labels });
+  const photos = Array.from({ length: 20 }, (_, at) => [`p${at}.jpg`, `photo ${at}`]);
+  const [data, out] = [
+    temporaryFolder({ ...Object.fromEntries(photos), 'mine.csv': captionTable(20, 6) }),
+    temporaryFolder(),
+  ];
+  const run = async (...variant) => {
+    seen.length = 0;
+    temporaryCache();
+    const changes = {
+      ...{ features: { G: 'first', R: 'second' }, labellers: { labeller: 'first' } },
+      tests: { labelled: { split: 'dev', guides: 'labeller', references: 'holding' } },
+    };
+    const rows = [{ corpus: 'mine', variant, guides: 'labeller', test: 'labelled' }];
+    return watched(await studyOf(data, { rows, breakdown: true }, changes), { out, reuse: [out] });
+  };
+  const { tables } = await run('output = T', 'T+G');
+  expect(seen).toHaveLength(19);
+  expect(await run('output = T', 'T+G')).toMatchObject({ tables, trained: [] });
+  expect(seen).toEqual([]);
+  expect((await run('T+G', 'T+R')).trained).toEqual(['mine T+R, guides labeller']);
+  expect(seen).toEqual(Array(19).fill('second'));
+});
+
+test('a run that is asked for by name is recorded for all of its tables, and replaces none of them', async () => {
+  const [data, out] = [temporaryFolder({ 'mine.csv': captionTable(30, 10) }), temporaryFolder({ 'scores.csv': 'old' })];
+  const row = { corpus: 'mine', variant: 'T', seeds: 2 };
+  const tables = { scores: { rows: [row] }, greedy: { rows: [{ ...row, decoding: { width: 1 } }] } };
+  const [study, options] = [await quickStudy({ corpora: CORPORA, tables }, data), { out, reuse: [out] }];
+  expect(() => runNamed(study, ['mine t'], options)).toThrow(/Did you mean "mine T"/);
+  const [{ key }, ...others] = await runNamed(study, ['mine T, seed 2'], options);
+  expect([others, readFileSync(join(out, 'scores.csv'), 'utf8')]).toEqual([[], 'old']);
+  const [{ captions, cider }] = Object.values(readChecked(join(out, 'runs', `${key}.json.gz`)).written);
+  expect([captions.length, cider]).toEqual([10, Array(10).fill(expect.any(Number))]);
+  temporaryCache();
+  expect((await watched(study, options)).trained).toEqual(['mine T, seed 1']);
+});
+
+test("a stored model reads its own features, whatever the study's are", async () => {
+  const model = packagePath('tools', 'release-1', 'model');
+  const rows = [
+    { name: 'as it came', corpus: 'sentences', untouched: model },
+    { name: 'tuned', corpus: 'sentences', model: { from: model } },
+  ];
+  const { tables, runs } = await runStudy(
+    await quickStudy({ features: { G: 'scenes-regions' }, tables: { scores: { rows } } }),
+  );
+  expect(runs[0].model.images).toEqual(readSettings(model).images);
+  expect(tables.scores.map(({ words }) => words > 1)).toEqual([true, true]);
 });
 
 test('a run is committed as it ends, though its table is never finished', async () => {

@@ -29,8 +29,8 @@ async function writeCaptions(out: string, table: string, { row, tests, rated }: 
       const scores = cider && (await summarizeStatistics(cider, { resamples: 0 })).perExample;
       await writeCells(
         `${path}.csv`,
-        captions.map(({ id, corpus, image, guide, caption }) => ({
-          ...{ corpus, image, guide, caption },
+        captions.map(({ id, corpus, image, group, guide, caption }) => ({
+          ...{ corpus, image, ...(group && { id: group }), guide, caption },
           CIDEr: scores?.[id]?.CIDEr,
         })),
       );
@@ -59,7 +59,7 @@ function manifestEntry({ study, prepared }: Workspace, table: string, results: R
     kit: { version, commit: commit() },
     study: { ...study, data: undefined, modules: study.modules?.hash, tables: { [table]: study.tables[table] } },
     corpora: Object.fromEntries([...prepared].map(([name, { record }]) => [name, record])),
-    runs: runsOf(results).map((run) => ({ ...run, folder: undefined, curve: undefined })),
+    runs: runsOf(results).map((run) => ({ ...run, folder: undefined, reused: undefined, curve: undefined })),
     signatures: [...new Set(statistics.map(({ signature }) => signature))],
     warnings: results.flatMap(({ warnings }) => warnings),
   });

@@ -60,18 +60,27 @@ export const isTrained = (row: Row): boolean => hasModel(row) && !row.untouched;
 export const bySeed = ({ seeds, ...row }: Row): Row[] =>
   seeds?.map((seed) => ({ ...row, training: { ...row.training, seed } })) ?? [row];
 
-/** The tables' runs, each with the tests that it is asked: those on the variant `best`, or else all others. */
-export function trainedRows(study: Study, tables: string[], best: boolean): { row: Row; tests: string[] }[] {
-  const rows = tables.flatMap((name) =>
+/** A row with one seed, and the tests that it is asked. */
+export interface Asked {
+  row: Row;
+  tests: string[];
+}
+
+/** Every row of the tables, seed by seed; and with the variant `best`, the runs that it is chosen from. */
+export function askedOf(study: Study, tables: readonly string[]): Asked[] {
+  return tables.flatMap((name) =>
     rowsOf(study, name).flatMap((row) => [
+      ...(row.variant === BEST && isTrained(row) ? rivalsOf(study, row) : []).map((row) => ({ row, tests: [] })),
       ...bySeed(row).map((each) => ({ row: each, tests: captionedTests(study.tables[name], row) })),
-      ...(row.variant === BEST && isTrained(row) ? rivalsOf(study, row) : []).map((rival) => ({
-        row: rival,
-        tests: [],
-      })),
     ]),
   );
-  return rows.filter(({ row }) => isTrained(row) && (row.variant === BEST) === best);
+}
+
+/** Those that train something, run by run. */
+export function byRun(asked: Asked[]): Asked[][] {
+  const trained = asked.filter(({ row }) => isTrained(row));
+  const names = trained.map(({ row }) => runName(row));
+  return [...new Set(names)].map((name) => trained.filter((_, at) => names[at] === name));
 }
 
 /** Two rows can be paired on tests for which this is the same. */

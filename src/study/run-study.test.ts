@@ -6,7 +6,7 @@ import { readChecked, writeChecked } from '../io/checked-json';
 import { ready } from '../tensor/backend';
 import { planStudy } from './plan';
 import { runStudy } from './run-study';
-import { quickStudy, temporaryCache } from './study.fixture';
+import { quickStudy, temporaryCache, watched as run } from './study.fixture';
 
 const disk = vi.hoisted(() => ({ writesLeft: Infinity }));
 vi.mock('node:fs/promises', async (original) => {
@@ -25,14 +25,6 @@ beforeEach(() => {
   cache = temporaryCache();
   disk.writesLeft = Infinity;
 });
-
-/** Also gives the runs that took steps in this call. */
-async function run(study, options = {}) {
-  const [trained, notes] = [new Set(), []];
-  const onProgress = (name, { earlier }) => void (earlier || trained.add(name));
-  const result = await runStudy(study, { onProgress, onNote: (note) => notes.push(note), ...options });
-  return { ...result, trained: [...trained], notes };
-}
 
 const withRows = (...rows) => quickStudy({ tables: { scores: { rows } } });
 const TWO = { corpus: 'sentences', variant: ['T', 'T+G'] };

@@ -9,16 +9,15 @@ import { readHumanRatings } from './human-columns';
 import { needsOf } from './needs';
 import { pairsOf } from './pairs';
 import { Processes } from './processes';
-import { REPORTER } from './reporter';
+
 import { runsOf, saveTable } from './results';
-import { captionedTests, partsOf, rowsOf } from './rows';
+import { askedOf, captionedTests, partsOf, rowsOf, runName } from './rows';
 import type { Run } from './runs';
 import { statisticsTables } from './survey';
-import type { Cells } from './table-files';
 import { rowResult, type RowResult, tableCells } from './tables';
-import { trainTable } from './training';
-import { STUDY, type Study } from './types';
-import { type WorkOptions, Workspace } from './workspace';
+import { trainRuns } from './training';
+import { type Cells, STUDY, type Study } from './types';
+import { REPORTER, type WorkOptions, Workspace } from './workspace';
 
 /** The name that stands for Tables 1 to 3 together. */
 const STATISTICS = 'statistics';
@@ -48,7 +47,9 @@ export function chosenTables(
   if (unknown !== undefined) throw new UserError(`In the study "${study.name}" ${notAmong(unknown, known, 'table')}`);
   const isDefault = (name: string): boolean => {
     if (name === STATISTICS) return true;
-    const optional = [...needsOf(study, [name], false).keys()].filter((corpus) => study.corpora[corpus].optional);
+    const optional = [...needsOf(study, askedOf(study, [name])).keys()].filter(
+      (corpus) => study.corpora[corpus].optional,
+    );
     const missing = study.tables[name].extra ? [] : missingFiles(study, optional);
     if (missing.length > 0) onNote?.(`The table "${name}" is left out, for want of ${missing.join(' and ')}.`);
     return !study.tables[name].extra && missing.length === 0;
@@ -72,34 +73,26 @@ async function checkTests(workspace: Workspace, name: string): Promise<void> {
       }
 }
 
-function resultsOf(workspace: Workspace, name: string, processes: Processes): Promise<RowResult[]> {
-  return workspace.once(['table', name], async () => {
-    const [{ study }, results] = [workspace, [] as RowResult[]];
-    await checkTests(workspace, name);
-    await trainTable(workspace, name, processes);
-    for (const row of rowsOf(study, name)) results.push(await rowResult(workspace, study.tables[name], row));
-    return results;
-  });
-}
-
-/** The table and its companions, by name. */
-async function makeTable(workspace: Workspace, name: string, processes: Processes): Promise<StudyResult['tables']> {
+/** The table and its companions, by name. `seeds` is the table that its key `noise` names. */
+async function makeTable(
+  workspace: Workspace,
+  name: string,
+  results: RowResult[],
+  seeds: Cells[],
+): Promise<StudyResult['tables']> {
   const { study, options } = workspace;
-  const { noise, breakdown, latex: { columns = [] } = {} } = study.tables[name];
-  const [pairs, results] = [pairsOf(study, name, options.onNote), await resultsOf(workspace, name, processes)];
-  const seeds = noise ? tableCells(study, noise, await resultsOf(workspace, noise, processes), []) : [];
+  const { breakdown, tested, latex: { columns = [] } = {} } = study.tables[name];
+  const pairs = pairsOf(study, name).map((pair) => pair.map((place) => results[place]));
   const made = {
     [name]: tableCells(study, name, results, options.out ? readHumanRatings(options.out) : []),
     [`${name}-gallery`]: galleryCells(results),
     [`${name}-breakdown`]: breakdown ? await breakdownCells(results) : [],
-    [`${name}-comparisons`]: await comparisonCells(
-      pairs.map((pair) => pair.map((place) => results[place])),
-      seeds,
-    ),
+    [`${name}-comparisons`]: await comparisonCells(pairs, seeds, tested),
   };
   const known = [...new Set(made[name].flatMap(Object.keys))];
-  for (const column of Array.isArray(columns) ? columns : Object.keys(columns))
-    if (!known.includes(column)) options.onNote?.(`warning: ${name}, at latex: ${notAmong(column, known, 'column')}`);
+  for (const column of [...(Array.isArray(columns) ? columns : Object.keys(columns)), ...(tested ?? [])])
+    if (!known.includes(column))
+      options.onNote?.(`warning: in the table "${name}" ${notAmong(column, known, 'column')}`);
   await saveTable(workspace, name, made, results);
   return made;
 }
@@ -107,21 +100,36 @@ async function makeTable(workspace: Workspace, name: string, processes: Processe
 export async function runStudy(study: Study, options: StudyOptions = {}): Promise<StudyResult> {
   checkArgument('runStudy', 'the study', study, STUDY);
   checkOptions('runStudy', options, STUDY_OPTIONS);
-  const chosen = chosenTables(study, options);
-  const workspace = new Workspace(study, needsOf(study, chosen.tables, chosen.statistics), options);
-  const [processes, made, results] = [new Processes(workspace), [] as [string, Cells[]][], [] as RowResult[]];
-  for (const name of chosen.tables) pairsOf(study, name, workspace.options.onNote);
+  const { tables, statistics } = chosenTables(study, options);
+  const asked = askedOf(study, tables);
+  const workspace = new Workspace(study, needsOf(study, asked, statistics), options);
+  const [processes, made, all] = [new Processes(workspace), {} as StudyResult['tables'], [] as RowResult[]];
+  const resultsOf = (name: string): Promise<RowResult[]> =>
+    workspace.once(['table', name], async () => {
+      const [own, results] = [new Set(askedOf(study, [name]).map(({ row }) => runName(row))), [] as RowResult[]];
+      await checkTests(workspace, name);
+      // A run also captions what later tables ask of it, since they may be made where its model is not.
+      await trainRuns(
+        workspace,
+        asked.filter(({ row }) => own.has(runName(row))),
+        processes,
+      );
+      for (const row of rowsOf(study, name)) results.push(await rowResult(workspace, study.tables[name], row));
+      return results;
+    });
+
+  for (const name of tables) pairsOf(study, name, workspace.options.onNote);
   try {
-    for (const name of chosen.tables) {
-      made.push(...Object.entries(await makeTable(workspace, name, processes)));
-      results.push(...(await resultsOf(workspace, name, processes)));
+    for (const name of tables) {
+      const [results, { noise }] = [await resultsOf(name), study.tables[name]];
+      const seeds = noise ? tableCells(study, noise, await resultsOf(noise), []) : [];
+      Object.assign(made, await makeTable(workspace, name, results, seeds));
+      all.push(...results);
     }
   } finally {
     await processes.close();
   }
-  for (const [name, rows] of Object.entries(chosen.statistics ? await statisticsTables(workspace) : {})) {
-    made.push([name, rows]);
-    await saveTable(workspace, name, { [name]: rows });
-  }
-  return { tables: Object.fromEntries(made.filter(([, rows]) => rows.length > 0)), runs: runsOf(results) };
+  for (const [name, rows] of Object.entries(statistics ? await statisticsTables(workspace) : {}))
+    await saveTable(workspace, name, { [name]: (made[name] = rows) });
+  return { tables: Object.fromEntries(Object.entries(made).filter(([, rows]) => rows.length > 0)), runs: runsOf(all) };
 }

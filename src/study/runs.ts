@@ -14,10 +14,11 @@ import { cachePath } from '../io/paths';
 import { mean } from '../metrics/seeds';
 import { checkpointFault, loadModel, loadWeights } from '../stored/checkpoint';
 import { fit, statePath } from '../stored/training-state';
-import { CODE_HASH } from './code-hash';
+import { CODE_HASH, STORED_CODE_HASH } from './code-hash';
 import { type Job, jobOf } from './jobs';
+import { startOf } from './needs';
 import { modelChoiceOf, rivalsOf, type Row, runName } from './rows';
-import { BEST } from './types';
+import { BEST, type Study } from './types';
 import type { Workspace } from './workspace';
 
 /** What run.json holds. That file is written last, and marks the run as finished. */
@@ -49,22 +50,27 @@ export interface Run extends RunRecord {
 /** A model's captions for one request. */
 export interface Written {
   captions: string[];
+  /** Each one's CIDEr when it was written; null without a reference. */
+  cider: (number | null)[];
   warning?: string;
 }
 
-/** Scores are made anew from the captions, by the key of their request, so this needs no reference. */
+/** `written` goes by the key of the request. A table's scores are made anew from those captions. */
 interface Committed {
   run: Run;
   written: Record<string, Written>;
 }
 
-const committedPath = (results: string, key: string): string => join(results, 'runs', `${key}.json`);
+const committedPath = (results: string, key: string): string => join(results, 'runs', `${key}.json.gz`);
 
 const recordPath = (folder: string): string => join(folder, 'run.json');
+
+export const codeOf = (study: Study, row: Row): string => (startOf(study, row) ? STORED_CODE_HASH : CODE_HASH);
 
 async function train(workspace: Workspace, row: Row, folder: string): Promise<RunRecord> {
   const { onProgress, onNote, signal } = workspace.options;
   const [job, name, warnings] = [await jobOf(workspace, row), runName(row), [] as string[]];
+  await job.extract();
   const model: Model & Partial<Transformer> = await job.newModel();
   try {
     const history = await fit(model, job.train, {
@@ -72,13 +78,10 @@ async function train(workspace: Workspace, row: Row, folder: string): Promise<Ru
       onProgress: (point) => onProgress?.(name, point),
       onWarning: (message) => (warnings.push(message), onNote?.(`warning: ${name}: ${message}`)),
     });
-    const {
-      images,
-      guided,
-      settings = { ...modelChoiceOf(workspace.study, row), images: [...images], guided },
-    } = model;
+    const { images, guided } = model;
     const record: RunRecord = {
-      ...{ version: 1, code: CODE_HASH, model: settings, training: job.training, ...history, warnings },
+      ...{ version: 1, code: codeOf(workspace.study, row), training: job.training, ...history, warnings },
+      model: model.settings ?? { ...modelChoiceOf(workspace.study, row), images: [...images], guided },
       parameters: Object.values(model.weights).reduce((sum, { size }) => sum + size, 0),
       examples: job.train.parts.reduce((sum, { examples }) => sum + examples.length, 0),
       devCider: Math.max(...history.curve.flatMap(({ devCider }) => devCider ?? [])),
@@ -108,29 +111,37 @@ async function trainWhole(workspace: Workspace, row: Row, folder: string): Promi
 }
 
 /** Tells of a run that was finished earlier, as it would have told of itself. */
-function retell({ options: { onNote, onProgress } }: Workspace, name: string, record: RunRecord, state: string): void {
-  const stale = 'stale, since the model or training code has changed; --retrain trains it again';
-  onNote?.(`${name}: ${record.code === CODE_HASH ? state : stale}`);
+function retell(
+  { study, options: { onNote, onProgress } }: Workspace,
+  row: Row,
+  record: RunRecord,
+  state: string,
+): void {
+  const [name, stale] = [
+    runName(row),
+    'stale, since the model or training code has changed; --retrain trains it again',
+  ];
+  onNote?.(`${name}: ${record.code === codeOf(study, row) ? state : stale}`);
   for (const warning of record.warnings) onNote?.(`warning: ${name}: ${warning}`);
   for (const point of record.curve)
     onProgress?.(name, { ...point, steps: record.training.steps, secondsLeft: 0, earlier: true });
 }
 
-function cachedRecord({ options: { retrain, onNote } }: Workspace, key: string): RunRecord | undefined {
+/** The cache's record of the row's run, unless that is to be trained again. */
+export async function cachedRecord(workspace: Workspace, row: Row): Promise<RunRecord | undefined> {
+  const [{ retrain, onNote }, { key }] = [workspace.options, await jobOf(workspace, row)];
   const record = readChecked<RunRecord>(recordPath(cachePath('runs', key)), onNote);
-  return retrain && record?.code !== CODE_HASH ? undefined : record;
+  return retrain && record?.code !== codeOf(workspace.study, row) ? undefined : record;
 }
-
-export const isCached = (workspace: Workspace, key: string): boolean => cachedRecord(workspace, key) !== undefined;
 
 export async function runOf(workspace: Workspace, row: Row): Promise<Run> {
   const { key } = await jobOf(workspace, row);
   const [name, folder, { onNote, signal }] = [runName(row), cachePath('runs', key), workspace.options];
   const work = async (): Promise<Run> => {
-    const record = cachedRecord(workspace, key);
+    const record = await cachedRecord(workspace, row);
     const fault = record && checkpointFault(folder);
     if (fault) onNote?.(`${name}: ${fault}, so it is trained again.`);
-    else if (record) retell(workspace, name, record, 'already trained');
+    else if (record) retell(workspace, row, record, 'already trained');
     return { ...(record && !fault ? record : await trainWhole(workspace, row, folder)), name, key, folder };
   };
   const onWait = (): void => onNote?.(`${name}: waiting for another process, which holds ${folder}`);
@@ -153,7 +164,7 @@ export async function committedRun(
   const found = readCommitted(workspace, key).find(({ written }) => requests.every(({ key }) => key in written));
   if (!found) return undefined;
   const state = 'reused from earlier results, which hold no model; --retrain trains it again';
-  await workspace.once(['reused', key], async () => retell(workspace, name, found.run, state));
+  await workspace.once(['reused', key], async () => retell(workspace, row, found.run, state));
   return { ...found, run: { ...found.run, name, folder, reused: true } };
 }
 

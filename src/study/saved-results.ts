@@ -9,8 +9,7 @@ import type { CurvePoint } from '../core';
 import { seedNoise } from './comparisons';
 import { isSynthetic } from './corpora';
 import { runStudy, STUDY_OPTIONS, type StudyOptions } from './run-study';
-import type { Cells } from './table-files';
-import { STUDY, type Study } from './types';
+import { type Cells, STUDY, type Study } from './types';
 
 export interface Results {
   /** One sentence on where the figures come from. */
@@ -61,29 +60,17 @@ export async function studyResults(study: Study, options: StudyOptions & { from?
   };
 }
 
-/** Each row's main score beside the kit's own, with the gap between its seeds for scale. */
+/** Each row's main score beside the kit's own, with the spread of its seeds for scale. */
 export function besideCommitted(study: Study, tables: Results['tables']): Cells[] {
   const committed = readResults(study.name).tables;
-  const identity = (row: Cells): string => JSON.stringify([row.system, row.test]);
-  return Object.keys(study.tables).flatMap((table) =>
-    (tables[table] ?? []).map((row) => {
-      const [yours, theirs] = [row, committed[table]?.find((each) => identity(each) === identity(row))].map(
-        (each) => each?.CIDEr as number | undefined,
-      );
-      const ownSeeds = committed[table]?.filter(
-        (each) =>
-          each.seed && String(each.system).replace(/, seed \d+/, '') === String(row.system).replace(/, seed \d+/, ''),
-      );
-      const seeds = ownSeeds?.length ? ownSeeds : (committed[study.tables[table].noise ?? ''] ?? []);
-      const difference = yours === undefined || theirs === undefined ? undefined : yours - theirs;
+  return Object.entries(study.tables).flatMap(([table, { noise = '' }]) =>
+    (tables[table] ?? []).map(({ system, test, corpus, CIDEr }) => {
+      const theirs = committed[table]?.find((row) => row.system === system && row.test === test) ?? {};
+      const difference = Number(CIDEr) - Number(theirs.CIDEr);
       return {
-        table,
-        row: row.system,
-        test: row.test,
-        CIDEr: yours,
-        committed: theirs,
-        difference,
-        seed_noise: seedNoise(seeds, row.corpus, 'CIDEr'),
+        ...{ table, row: system, test, CIDEr, committed: theirs.CIDEr },
+        difference: Number.isNaN(difference) ? undefined : difference,
+        seed_noise: theirs.CIDEr_sd ?? seedNoise(committed[noise] ?? [], corpus, 'CIDEr'),
       };
     }),
   );

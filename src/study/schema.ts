@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { SIZES } from '../core';
 import { FOR_PHOTOS } from '../data/dataset';
+import { REFERENCES } from '../data/test-items';
 import { COLUMN_ROLES, SPLITS } from '../corpus/types';
 import { notAmong } from '../io/arguments';
 
@@ -57,6 +58,7 @@ const TRAINING = {
   weightDecay: z.number().min(0),
   clip: z.number().positive(),
   dropout: z.number().min(0).lt(1),
+  regionDropout: z.number().min(0).lt(1),
   batchSize: count,
   accumulate: count,
   epochs: z.number().positive(),
@@ -121,7 +123,7 @@ const test = object({
   corpus: name,
   split: choice(SPLITS),
   guides: name,
-  references: choice(['own', 'holding']),
+  references: choice(REFERENCES),
   sample: count,
   shufflePhotos: z.boolean(),
 }).partial();
@@ -153,6 +155,7 @@ const table = object({
   metrics: z.array(name).min(1).default(['cider']),
   beside: name.optional(),
   compare: z.array(z.tuple([name, name])).default([]),
+  tested: z.array(name).min(1).optional(),
   seeds: seeds.optional(),
   latex: object({
     columns: z.union([z.array(name).min(1), z.record(name, z.string())]),

@@ -1,86 +1,58 @@
 /** A survey as four tables. They hold guides and counts, and no caption. */
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { CorpusStatistics, Coverage } from '../corpus/statistics';
+import { readCsv, writeCsv } from '../io/csv';
 import { packagePath } from '../io/paths';
-import { readTable, writeCsv } from '../io/tables';
-import type { CorpusSurvey, Survey } from './survey';
+import type { Cells } from './types';
 
-type Figures = Omit<Survey, 'origin'>;
-
-const COLUMNS = {
-  corpora: [
-    'corpus',
-    'standsFor',
-    'images',
-    'examples',
-    'uniqueGuides',
-    'uniqueTokens',
-    'guideEntropy',
-    'one',
-    'two',
-    'more',
-  ],
-  guides: ['corpus', 'guide', 'count'],
-  coverage: ['test', 'corpus', 'uniqueGuides', 'guidesSeen', 'uniqueTokens', 'tokensSeen'],
-  'unseen-guides': ['test', 'corpus', 'guide'],
-};
-type Table = keyof typeof COLUMNS;
-
-export function surveyFolder(study: string): string {
-  return packagePath('results', study, 'statistics');
+export interface CorpusSurvey extends CorpusStatistics {
+  corpus: string;
+  /** The paper's corpus that it compares with. */
+  standsFor?: 'CC' | 'VG';
+  /** Each guide with its count, commonest first. */
+  guides: [string, number][];
 }
 
+export interface Figures {
+  corpora: CorpusSurvey[];
+  /** Table 3, with the distinct test guides that were no guide in training. */
+  coverage: (Coverage & { test: string; corpus: string; unseen: string[] })[];
+}
+
+export const surveyFolder = (study: string): string => packagePath('results', study, 'statistics');
+
+export const without = (row: object, ...keys: string[]): Cells =>
+  Object.fromEntries(Object.entries(row).filter(([key]) => !keys.includes(key)));
+
 export async function writeSurvey(folder: string, { corpora, coverage }: Figures): Promise<void> {
-  const write = (table: Table, rows: object[]): Promise<void> =>
-    writeCsv(join(folder, `${table}.csv`), rows, COLUMNS[table]);
-  await write(
-    'guides',
-    corpora.flatMap(({ corpus, guides }) => guides.map(([guide, count]) => ({ corpus, guide, count }))),
-  );
-  await write('coverage', coverage);
-  await write(
-    'unseen-guides',
-    coverage.flatMap(({ test, corpus, unseen }) => unseen.map((guide) => ({ test, corpus, guide }))),
-  );
-  await write(
-    'corpora',
-    corpora.map(({ guideLengths: [one, two, more], ...rest }) => ({ ...rest, one, two, more })),
-  );
+  const tables = {
+    guides: corpora.flatMap(({ corpus, guides }) => guides.map(([guide, count]) => ({ corpus, guide, count }))),
+    coverage: coverage.map((row) => without(row, 'unseen')),
+    'unseen-guides': coverage.flatMap(({ test, corpus, unseen }) => unseen.map((guide) => ({ test, corpus, guide }))),
+    corpora: corpora.map(({ guideLengths: [one, two, more], ...row }) => ({
+      ...without(row, 'guides'),
+      one,
+      two,
+      more,
+    })),
+  };
+  for (const [name, rows] of Object.entries(tables)) await writeCsv(join(folder, `${name}.csv`), rows);
 }
 
 /** Undefined if the folder holds no survey. */
-export async function readSurvey(folder: string): Promise<Figures | undefined> {
+export function readSurvey(folder: string): Figures | undefined {
   if (!existsSync(join(folder, 'corpora.csv'))) return undefined;
-  const read = async (table: Table): Promise<Record<string, string>[]> => {
-    const [rows, names]: [Record<string, string>[], string[]] = [[], COLUMNS[table]];
-    for await (const { cells } of readTable(join(folder, `${table}.csv`), {
-      columns: names.map((name) => name.toLowerCase()),
-    })) {
-      rows.push(Object.fromEntries(names.map((name) => [name, cells[name.toLowerCase()]])));
-    }
-    return rows;
-  };
-  const [guides, unseen] = [await read('guides'), await read('unseen-guides')];
-  return {
-    corpora: (await read('corpora')).map((row) => ({
-      corpus: row.corpus,
-      standsFor: (row.standsFor || undefined) as CorpusSurvey['standsFor'],
-      images: Number(row.images),
-      examples: Number(row.examples),
-      uniqueGuides: Number(row.uniqueGuides),
-      uniqueTokens: Number(row.uniqueTokens),
-      guideEntropy: Number(row.guideEntropy),
-      guideLengths: [Number(row.one), Number(row.two), Number(row.more)],
-      guides: guides.filter(({ corpus }) => corpus === row.corpus).map(({ guide, count }) => [guide, Number(count)]),
-    })),
-    coverage: (await read('coverage')).map((row) => ({
-      test: row.test,
-      corpus: row.corpus,
-      uniqueGuides: Number(row.uniqueGuides),
-      guidesSeen: Number(row.guidesSeen),
-      uniqueTokens: Number(row.uniqueTokens),
-      tokensSeen: Number(row.tokensSeen),
-      unseen: unseen.filter(({ test, corpus }) => test === row.test && corpus === row.corpus).map(({ guide }) => guide),
-    })),
-  };
+  const read = (name: string): Cells[] => readCsv(join(folder, `${name}.csv`), ['test', 'corpus', 'guide']);
+  const [guides, unseen] = [read('guides'), read('unseen-guides')];
+  const corpora = read('corpora').map(({ one, two, more, ...row }) => ({
+    ...row,
+    guideLengths: [one, two, more],
+    guides: guides.filter(({ corpus }) => corpus === row.corpus).map(({ guide, count }) => [guide, count]),
+  }));
+  const coverage = read('coverage').map((row) => ({
+    ...row,
+    unseen: unseen.filter(({ test, corpus }) => test === row.test && corpus === row.corpus).map(({ guide }) => guide),
+  }));
+  return { corpora, coverage } as unknown as Figures;
 }

@@ -1,38 +1,20 @@
 /** What the notebooks on statistics and entropy show: a study's guides, counted, or reopened from its results. */
 import { guideSource } from '../corpus/guides';
-import {
-  type CorpusCounts,
-  type CorpusStatistics,
-  countCorpus,
-  type Coverage,
-  coverage,
-  rankGuides,
-  statisticsOf,
-} from '../corpus/statistics';
+import { type CorpusCounts, countCorpus, coverage, rankGuides, statisticsOf } from '../corpus/statistics';
 import { labelKindOf, NO_GUIDES } from '../data/prepared';
 import { checkArgument, checkOptions, is } from '../io/arguments';
 import { isSynthetic, missingFiles, openStudyCorpus } from './corpora';
 import { needsOf } from './needs';
-import { REPORTER, type Reporter } from './reporter';
-import { readSurvey, surveyFolder } from './survey-files';
-import type { Cells } from './table-files';
-import { STUDY, type Study } from './types';
-import { Workspace } from './workspace';
 
-export interface CorpusSurvey extends CorpusStatistics {
-  corpus: string;
-  /** The paper's corpus that it compares with. */
-  standsFor?: 'CC' | 'VG';
-  /** Each guide with its count, commonest first. */
-  guides: [string, number][];
-}
+import { type CorpusSurvey, type Figures, readSurvey, surveyFolder, without } from './survey-files';
+import { type Cells, STUDY, type Study } from './types';
+import { REPORTER, type Reporter, Workspace } from './workspace';
 
-export interface Survey {
+export type { CorpusSurvey };
+
+export interface Survey extends Figures {
   /** One sentence on where the figures come from. */
   origin: string;
-  corpora: CorpusSurvey[];
-  /** Table 3, with the distinct test guides that were no guide in training. */
-  coverage: (Coverage & { test: string; corpus: string; unseen: string[] })[];
 }
 
 export interface SurveyOptions extends Reporter {
@@ -64,13 +46,10 @@ async function coverageOf(workspace: Workspace, counted: Map<string, CorpusCount
     if (lack) throw lack;
     const items = await workspace.items(tests[test].corpus as string, test);
     const guides = [...new Set(Array.from(items, ({ guide }) => guide))].sort();
-    for (const [corpus, counts] of counted)
-      rows.push({
-        test,
-        corpus,
-        ...coverage(guides, counts),
-        unseen: guides.filter((guide) => !counts.guides.has(guide)),
-      });
+    for (const [corpus, counts] of counted) {
+      const unseen = guides.filter((guide) => !counts.guides.has(guide));
+      rows.push({ test, corpus, ...coverage(guides, counts), unseen });
+    }
   }
   return rows;
 }
@@ -78,21 +57,15 @@ async function coverageOf(workspace: Workspace, counted: Map<string, CorpusCount
 /** The paper's Tables 1 to 3, on the training split of a study's corpora. */
 export async function statisticsTables(workspace: Workspace): Promise<Record<string, Cells[]>> {
   const counted = await countTraining(workspace.study, workspace.study.statistics?.corpora ?? [], workspace.options);
-  const tables: Record<string, Cells[]> = { 'table-1': [], 'table-2': [], 'table-3': [] };
-  for (const [corpus, counts] of counted) {
-    const {
-      guideLengths: [one, two, more],
-      ...size
-    } = statisticsOf(counts);
-    tables['table-1'].push({ corpus, ...size });
-    tables['table-2'].push({ corpus, one, two, more });
-    for (const { test, uniqueGuides, guidesSeen, uniqueTokens, tokensSeen } of await coverageOf(
-      workspace,
-      new Map([[corpus, counts]]),
-    ))
-      tables['table-3'].push({ test, corpus, uniqueGuides, guidesSeen, uniqueTokens, tokensSeen });
-  }
-  return tables;
+  const [names, covered] = [[...counted.keys()], await coverageOf(workspace, counted)];
+  const sizes = [...counted].map(([corpus, counts]) => ({ corpus, ...statisticsOf(counts) }));
+  return {
+    'table-1': sizes.map((row) => without(row, 'guideLengths')),
+    'table-2': sizes.map(({ corpus, guideLengths: [one, two, more] }) => ({ corpus, one, two, more })),
+    'table-3': names
+      .flatMap((name) => covered.filter(({ corpus }) => corpus === name))
+      .map((row) => without(row, 'unseen')),
+  };
 }
 
 /**
@@ -103,7 +76,7 @@ export async function surveyStudy(study: Study, options: SurveyOptions = {}): Pr
   checkArgument('surveyStudy', 'the study', study, STUDY);
   checkOptions('surveyStudy', options, { ...REPORTER, labelPhotos: is.boolean });
   const names = study.statistics?.corpora ?? Object.keys(study.corpora).filter((name) => !study.corpora[name].mix);
-  const saved = await readSurvey(surveyFolder(study.name));
+  const saved = readSurvey(surveyFolder(study.name));
   const results = `results/${study.name}/statistics`;
   if (saved && missingFiles(study, names).length > 0) {
     return { ...saved, origin: `The corpora are not on this machine, so these figures are reopened from ${results}.` };

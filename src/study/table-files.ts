@@ -5,10 +5,9 @@ import { writeAtomically } from '../io/atomic';
 import { readCsv, writeCsv } from '../io/csv';
 import { readJson } from '../io/json';
 import { latex, markdown, stored } from './table-text';
-import type { Study } from './types';
+import type { Cells, Study } from './types';
 
-/** A row of a result table, by column. */
-export type Cells = Record<string, string | number | boolean | undefined>;
+export type { Cells };
 
 export const MANIFEST = 'manifest.json';
 

@@ -1,7 +1,6 @@
 /** A result table for a reader: in the terminal, in Markdown and in LaTeX. All three get their text from here. */
 import { scoreLabel } from '../metrics/catalog';
-import type { Cells } from './table-files';
-import type { Study, TableEntry } from './types';
+import type { Cells, Study, TableEntry } from './types';
 
 export type Layout = NonNullable<TableEntry['latex']>;
 

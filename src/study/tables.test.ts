@@ -14,7 +14,7 @@ import { seeded } from '../io/random';
 import { ready } from '../tensor/backend';
 import { addLabeller } from '../vision/labels';
 import { galleryItems } from './gallery';
-import { guideShares, skewed } from './guide-shares';
+import { guideShares, skewed } from '../data/guide-shares';
 import { loadStudy } from './load';
 import { runStudy } from './run-study';
 import { besideCommitted, readResults } from './saved-results';
@@ -115,16 +115,11 @@ test('a gallery has each system once, guide by guide beside its photo', async ()
   ]);
 });
 
-test("a user's score stands beside the committed one, with the gap between its seeds", async () => {
-  const rows = readResults('photos').tables['entropy-sweep'];
-  const [compared] = besideCommitted(await loadStudy('photos'), {
-    'entropy-sweep': [{ ...rows[0], CIDEr: rows[0].CIDEr + 1 }],
-  });
-  const seeds = rows.slice(0, 3).map(({ CIDEr }) => CIDEr);
-  expect(compared).toMatchObject({
-    difference: expect.closeTo(1),
-    seed_noise: expect.closeTo(Math.max(...seeds) - Math.min(...seeds), 6),
-  });
+test("a user's score stands beside the committed one, with the spread of its seeds", async () => {
+  const [row] = readResults('scenes').tables.style;
+  expect(besideCommitted(await loadStudy('scenes'), { style: [{ ...row, CIDEr: row.CIDEr + 1 }] })).toMatchObject([
+    { committed: row.CIDEr, difference: expect.closeTo(1), seed_noise: expect.closeTo(row.CIDEr_sd, 6) },
+  ]);
 });
 
 test('training photos and the others are sampled each by their own share', () => {

@@ -5,14 +5,13 @@ import { mean, summarizeSeeds } from '../metrics/seeds';
 import { tokenize } from '../text/tokenizer';
 import { type Output, outputOf, type TestCaption } from './captions';
 import { statisticsOf } from './evaluation';
-import { guideShares } from './guide-shares';
+import { guideShares } from '../data/guide-shares';
 import { captionsName, humanCells } from './human-columns';
 import { jobOf } from './jobs';
 import { paperCells } from './paper-cells';
 import { bySeed, captionedTests, changesOf, ratedTests, type Row, scoredTests, systemName } from './rows';
 import { type Run, withInputs } from './runs';
-import type { Cells } from './table-files';
-import type { Study, TableEntry } from './types';
+import type { Cells, Study, TableEntry } from './types';
 import type { Workspace } from './workspace';
 
 export interface TestResult {

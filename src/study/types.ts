@@ -22,3 +22,6 @@ export const STUDY = rule('what loadStudy gives', (value) =>
 export type CorpusEntry = Study['corpora'][string];
 export type TestEntry = Study['tests'][string];
 export type TableEntry = Study['tables'][string];
+
+/** A row of a result table, by column. */
+export type Cells = Record<string, string | number | boolean | undefined>;

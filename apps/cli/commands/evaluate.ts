@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { variantOf } from '../../../src/core';
 import { SPLITS } from '../../../src/corpus/types';
+import { REFERENCES } from '../../../src/data/test-items';
 import { UserError } from '../../../src/io/errors';
 import { metricNames } from '../../../src/metrics/catalog';
 import { readSettings } from '../../../src/stored/checkpoint';
@@ -29,8 +30,11 @@ export function define(command: Command): void {
   defineCorpus(command)
     .addOption(new Option('--split <name>', 'the examples to caption').choices([...SPLITS, 'all']).default('test'))
     .addOption(
-      new Option('--references <which>', "each example's own caption, or those of its photo that hold its guide")
-        .choices(['own', 'holding'])
+      new Option(
+        '--references <which>',
+        "each example's own caption, those of its photo that hold its guide, or those with its id",
+      )
+        .choices(REFERENCES)
         .default('own'),
     )
     .option('--metrics <names>', 'joined by commas, as for score', 'cider,rouge,bleu')

@@ -2,27 +2,28 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { UserError } from '../../../src/io/errors';
-import { packagePath } from '../../../src/io/paths';
+
 import { requireCorpora } from '../../../src/study/corpora';
 import { loadStudy } from '../../../src/study/load';
 import { needsOf } from '../../../src/study/needs';
 import { type Plan, planStudy } from '../../../src/study/plan';
+import { askedOf } from '../../../src/study/rows';
 import { chosenTables, runStudy } from '../../../src/study/run-study';
 import { besideCommitted, readResults } from '../../../src/study/saved-results';
-import { type Step, STEPS } from '../../../src/study/steps';
+import { runNamed, type Step, STEPS } from '../../../src/study/steps';
 import type { Study } from '../../../src/study/types';
 import { ready } from '../../../src/tensor/backend';
 import { partIn, repeated, wholeNumber } from '../arguments';
 import { columns, note, printResult } from '../output';
 import { quoted, runTask, type SlurmJob, submitStudy } from '../slurm';
 import { defineSlurmFlags, type SlurmFlags } from '../slurm-flags';
-import { describeResult, describeTable, studyReporter } from '../study-output';
+import { describeResult, describeTable, studyOptions } from '../study-output';
 
 interface Flags extends SlurmFlags {
   data?: string;
   plan?: boolean;
   compare?: boolean;
-  processes?: number;
+  run?: string[];
   slurm?: boolean;
   step?: Step;
   part?: [number, number];
@@ -36,6 +37,11 @@ export function define(command: Command): void {
     .option('--data <folder>', "the folder that holds the corpora (default: data/corpora, or the study file's folder)")
     .option('--out <folder>', 'where the tables go (default: report/NAME)')
     .option('--table <name>', 'only this table; may be repeated', repeated)
+    .addOption(
+      new Option('--run <name>', 'only record this run, as --plan names it, and make no table; may be repeated')
+        .argParser(repeated)
+        .conflicts(['plan', 'step', 'slurm', 'compare']),
+    )
     .option('--plan', 'time a few steps, and print the runs, hours and disk that the study would take')
     .option('--retrain', 'train again the runs that are stale, or only in a results folder')
     .option(
@@ -72,7 +78,7 @@ function describePlan({ corpora, runs, hours, bytes }: Plan): string {
 
 function submit(study: Study, name: string, flags: Flags): void {
   const { tables, statistics } = chosenTables(study, { tables: flags.table, onNote: note });
-  requireCorpora(study, [...needsOf(study, tables, statistics).keys()]);
+  requireCorpora(study, [...needsOf(study, askedOf(study, tables), statistics).keys()]);
   const jobs: SlurmJob[] = [];
   submitStudy(study, name !== study.name && existsSync(name) ? resolve(name) : name, flags, (job) => {
     jobs.push(job);
@@ -87,10 +93,10 @@ function submit(study: Study, name: string, flags: Flags): void {
   );
 }
 
-async function makeTables(study: Study, { out, table, retrain, processes, compare, json }: Flags): Promise<void> {
+async function makeTables(study: Study, flags: Flags): Promise<void> {
+  const { out, compare, json } = flags;
   if (compare) readResults(study.name); // Fails now, if there is nothing to compare with.
-  const reuse = [out, packagePath('results', study.name)];
-  const { tables, runs } = await runStudy(study, { ...studyReporter(), out, reuse, tables: table, retrain, processes });
+  const { tables, runs } = await runStudy(study, studyOptions(study, flags));
   const models = Object.fromEntries(runs.flatMap(({ name, folder, reused }) => (reused ? [] : [[name, folder]])));
   const compared = compare ? besideCommitted(study, tables) : undefined;
   const shown = Object.keys(tables).filter((name) => name in study.tables || /^table-\d$/.test(name));
@@ -118,7 +124,15 @@ async function run(asked: string, given: Omit<Flags, 'out'> & { out?: string }):
     const plan = await planStudy(study, { tables });
     printResult(plan, json, () => describePlan(plan));
   } else if (flags.slurm) submit(study, asked, flags);
-  else if (step) {
+  else if (flags.run) {
+    const runs = await runNamed(study, flags.run, studyOptions(study, flags));
+    const rows = runs.map(({ name, key, devCider }) => ({ run: name, key, devCider }));
+    printResult(
+      { out: flags.out, runs: rows },
+      json,
+      () => `${describeTable(rows)}\n\nThe runs are in ${join(flags.out, 'runs')}.`,
+    );
+  } else if (step) {
     await runTask(study, step, part, flags);
     printResult({ step, part }, json, () => `Part ${part.join(' of ')} of the step ${step} is done.`);
   } else await makeTables(study, flags);
