@@ -3,7 +3,7 @@ import type { StudyOptions } from '../../src/study/run-study';
 import type { Study } from '../../src/study/types';
 import type { Reporter } from '../../src/study/workspace';
 import type { Cells } from '../../src/study/table-files';
-import { type Layout, readableTable } from '../../src/study/table-text';
+import { type Layout, readableTable } from '../../src/metrics/table-text';
 import { columns, note } from './output';
 import { progressReporter } from './progress';
 

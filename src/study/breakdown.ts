@@ -2,6 +2,7 @@
 import type { Statistics } from '../metrics/score';
 import { modelText } from '../text/vocabulary';
 import type { Cells } from './types';
+import type { TestCaption } from './captions';
 import { type RowResult, scoreCells } from './tables';
 
 function only(statistics: Statistics, ids: Set<string>): Statistics {
@@ -13,19 +14,11 @@ function only(statistics: Statistics, ids: Set<string>): Statistics {
 export async function breakdownCells(results: RowResult[]): Promise<Cells[]> {
   const cells: Cells[] = [];
   for (const { system, guides, tests } of results) {
-    const [
-      {
-        test,
-        captions: [captions],
-        statistics,
-      },
-    ] = tests;
-    const groups = captions.map(({ guide, kind }) => [
-      guides && (guides.has(modelText(guide)) ? 'seen' : 'unseen'),
-      kind,
-    ]);
+    const [{ test, captions: seeds, statistics }] = tests;
+    const isIn = (group: string, { guide, kind }: TestCaption): boolean =>
+      kind === group || (!!guides && group === (guides.has(modelText(guide)) ? 'seen' : 'unseen'));
     for (const group of ['seen', 'unseen', 'object', 'concept', 'action']) {
-      const ids = new Set(captions.filter((_, index) => groups[index].includes(group)).map(({ id }) => id));
+      const ids = new Set(seeds[0].filter((caption) => isIn(group, caption)).map(({ id }) => id));
       // Diversity is of a photo's captions together, so a part of them has none.
       const parts = statistics
         .map((seeds) => seeds.map((each) => only(each, ids)))

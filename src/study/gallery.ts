@@ -38,15 +38,9 @@ export async function galleryItems(study: Study, rows: readonly Cells[]): Promis
     items.push({
       photo: await (await openStudyCorpus(study, name)).photo(image),
       credit: study.corpora[name].samplePhotos ? samplePhotos()[image].credit : image,
-      captions: [...new Set(own.map(({ guide }) => guide))].flatMap((guide) =>
-        own
-          .filter((row) => row.guide === guide)
-          .map(({ caption = '', system }) => ({
-            guide: String(guide ?? ''),
-            caption: String(caption),
-            by: String(system),
-          })),
-      ),
+      captions: [...new Set(own.map(({ guide }) => guide))]
+        .flatMap((guide) => own.filter((row) => row.guide === guide))
+        .map(({ guide = '', caption = '', system }) => ({ guide: `${guide}`, caption: `${caption}`, by: `${system}` })),
     });
   }
   return items;

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { type Size, SIZES } from '../core';
 import { UserError } from '../io/errors';
-import { BEST, OUTPUT_IS_GUIDE, type Study, type TableEntry } from './types';
+import { BEST, type Cells, OUTPUT_IS_GUIDE, type Study, type TableEntry } from './types';
 
 /** One system on one test. `model` and `training` hold only what the row itself sets. */
 export interface Row {
@@ -122,24 +122,10 @@ export function trainingOf(study: Study, row: Row): Study['training'] {
 }
 
 /** What tells the row's run from the others of its corpus and variant. */
-export function changesOf({
-  guides,
-  sampleLike,
-  untouched,
-  model,
-  training,
-  decoding,
-}: Row): Record<string, string | number | boolean> {
+export function changesOf({ guides, sampleLike, untouched, model, training, decoding }: Row): Cells {
   const { width: beamWidth, ...search } = decoding ?? {};
-  return {
-    ...(guides && { guides }),
-    ...(sampleLike && { sampleLike }),
-    ...(untouched && { untouched }),
-    ...model,
-    ...training,
-    ...(beamWidth && { beamWidth }),
-    ...search,
-  };
+  const all = { guides, sampleLike, untouched, ...model, ...training, beamWidth, ...search };
+  return Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined));
 }
 
 const wordsOf = (row: Row): string[] => [
@@ -159,11 +145,9 @@ export const seedNames = (row: Row): string[] =>
 
 /** Where in a results folder a system's captions on a test are, without the extension. */
 export function captionsFile(table: string, system: string, test: string): string {
-  return join(
-    'captions',
-    table,
-    `${system} ${test}`.replace(/[^\p{L}\p{N}+_.]+|(?<=\s)-/gu, (gap) => (gap.endsWith(' -') ? '-minus-' : '-')),
-  );
+  const gaps = /[^\p{L}\p{N}+_.]+|(?<=\s)-/gu;
+  const name = `${system} ${test}`.replace(gaps, (gap) => (gap.endsWith(' -') ? '-minus-' : '-'));
+  return join('captions', table, name);
 }
 
 /** The rows among which the variant `best` is chosen: those on its corpora that name their inputs and change nothing. */
@@ -171,17 +155,10 @@ export function rivalsOf(study: Study, row: Row): Row[] {
   const parts = partsOf(study, row.corpus).map(([name]) => name);
   const plain = Object.keys(study.tables)
     .flatMap((table) => rowsOf(study, table))
-    .filter(
-      (each) =>
-        parts.includes(each.corpus) &&
-        isTrained(each) &&
-        each.variant !== BEST &&
-        Object.keys(changesOf(each)).length === 0,
-    );
-  if (plain.length === 0)
-    throw new UserError(
-      `The study "${study.name}" asks for the best variant on ${row.corpus}, but has no row to choose it from.`,
-    );
+    .filter((each) => parts.includes(each.corpus) && isTrained(each) && each.variant !== BEST)
+    .filter((each) => Object.keys(changesOf(each)).length === 0);
+  const asks = `The study "${study.name}" asks for the best variant on ${row.corpus}`;
+  if (plain.length === 0) throw new UserError(`${asks}, but has no row to choose it from.`);
   const variants = new Set(plain.map(({ variant }) => variant));
   return [...variants].flatMap((variant) =>
     parts.flatMap((corpus) => {

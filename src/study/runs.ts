@@ -111,16 +111,9 @@ async function trainWhole(workspace: Workspace, row: Row, folder: string): Promi
 }
 
 /** Tells of a run that was finished earlier, as it would have told of itself. */
-function retell(
-  { study, options: { onNote, onProgress } }: Workspace,
-  row: Row,
-  record: RunRecord,
-  state: string,
-): void {
-  const [name, stale] = [
-    runName(row),
-    'stale, since the model or training code has changed; --retrain trains it again',
-  ];
+function retell({ study, options }: Workspace, row: Row, record: RunRecord, state: string): void {
+  const [name, { onNote, onProgress }] = [runName(row), options];
+  const stale = 'stale, since the model or training code has changed; --retrain trains it again';
   onNote?.(`${name}: ${record.code === codeOf(study, row) ? state : stale}`);
   for (const warning of record.warnings) onNote?.(`warning: ${name}: ${warning}`);
   for (const point of record.curve)
@@ -180,13 +173,10 @@ export async function commitRun(workspace: Workspace, run: Run, written: Committ
   });
   if (!out) return;
   const earlier = readChecked<Committed>(committedPath(out, run.key), onNote);
-  const kept = earlier && isSame(earlier) ? earlier : undefined;
-  const all = { ...kept?.written, ...written };
-  if (kept?.run.code === run.code && fingerprint(all) === fingerprint(kept.written)) return;
-  await writeChecked(committedPath(out, run.key), {
-    run: { ...run, folder: undefined, reused: undefined },
-    written: all,
-  });
+  const kept = earlier && isSame(earlier) && earlier.run.code === run.code ? earlier.written : undefined;
+  const committed = { run: { ...run, folder: undefined, reused: undefined }, written: { ...kept, ...written } };
+  if (!kept || fingerprint(committed.written) !== fingerprint(kept))
+    await writeChecked(committedPath(out, run.key), committed);
 }
 
 /** The run's trained model. The caller disposes of it. */

@@ -39,10 +39,9 @@ export function readResults(nameOrFolder: string, tables: readonly string[] = []
     );
   const curves: Results['curves'] = {};
   for (const [table, points] of Object.entries(csvFiles(join(folder, 'curves'))))
-    for (const name of new Set(
-      tables.length === 0 || tables.includes(table) ? points.map(({ run }) => String(run)) : [],
-    ))
-      curves[name] = points.filter(({ run }) => run === name) as unknown as CurvePoint[];
+    if (tables.length === 0 || tables.includes(table))
+      for (const name of new Set(points.map(({ run }) => String(run))))
+        curves[name] = points.filter(({ run }) => run === name) as unknown as CurvePoint[];
   return { origin: `Reopened from ${shown}.`, tables: found, curves };
 }
 
@@ -53,11 +52,8 @@ export async function studyResults(study: Study, options: StudyOptions & { from?
   const { from = study.name, ...rest } = options;
   if (!isSynthetic(study)) return readResults(from, options.tables);
   const { tables, runs } = await runStudy(study, rest);
-  return {
-    origin: 'Run now, on synthetic scenes.',
-    tables,
-    curves: Object.fromEntries(runs.map(({ name, curve }) => [name, curve])),
-  };
+  const curves = Object.fromEntries(runs.map(({ name, curve }) => [name, curve]));
+  return { origin: 'Run now, on synthetic scenes.', tables, curves };
 }
 
 /** Each row's main score beside the kit's own, with the spread of its seeds for scale. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { writeAtomically } from '../io/atomic';
 import { readCsv, writeCsv } from '../io/csv';
 import { readJson } from '../io/json';
-import { latex, markdown, stored } from './table-text';
+import { latex, markdown, stored } from '../metrics/table-text';
 import type { Cells, Study } from './types';
 
 export type { Cells };

@@ -93,6 +93,10 @@ export function tableCells(study: Study, name: string, results: RowResult[], rat
   const changed = Object.fromEntries(
     results.flatMap(({ row }) => Object.keys(changesOf(row))).map((key) => [key, undefined]),
   );
+  const ratingOf = (captions: TestCaption[]): Cells | undefined => {
+    const set = captionsName(captions);
+    return ratings.findLast((rating) => rating.captions === set);
+  };
   const [isNamed, isSeeded] = [results.some(({ row }) => row.name), results.some(({ row }) => row.seeds)];
   return results.map(({ row, system, runs, guides, rated, tests: [own, beside] }) => ({
     ...(isNamed && { name: system }),
@@ -105,17 +109,7 @@ export function tableCells(study: Study, name: string, results: RowResult[], rat
     ...own.cells,
     ...Object.fromEntries(Object.entries(beside?.cells ?? {}).map(([name, cell]) => [`${beside.test}_${name}`, cell])),
     entropy: guides && entropy(guides.values()),
-    ...Object.assign(
-      {},
-      ...rated.map(({ test, captions }) => {
-        const set = captionsName(captions);
-        return humanCells(
-          row.test,
-          test,
-          ratings.findLast((rating) => rating.captions === set),
-        );
-      }),
-    ),
+    ...Object.assign({}, ...rated.map(({ test, captions }) => humanCells(row.test, test, ratingOf(captions)))),
     ...paperCells(study, name, row),
     system,
   }));

@@ -23,5 +23,4 @@ export type CorpusEntry = Study['corpora'][string];
 export type TestEntry = Study['tests'][string];
 export type TableEntry = Study['tables'][string];
 
-/** A row of a result table, by column. */
-export type Cells = Record<string, string | number | boolean | undefined>;
+export type { Cells } from '../metrics/table-text';

@@ -7,7 +7,7 @@ import { metricNames } from '../../../src/metrics/catalog';
 import { readSettings } from '../../../src/stored/checkpoint';
 import { parseStudy } from '../../../src/study/load';
 import { runStudy } from '../../../src/study/run-study';
-import { readableTable } from '../../../src/study/table-text';
+import { readableTable } from '../../../src/metrics/table-text';
 import { wholeNumber } from '../arguments';
 import { columns, printResult } from '../output';
 import { type CorpusFlags, corpusKeys, corpusName, defineCorpus, defined } from '../own-corpus';

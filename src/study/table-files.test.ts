@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { temporaryFolder } from '../corpus/miniatures.fixture';
 import { readCsv } from '../io/csv';
 import { writeTable } from './table-files';
-import { latex, readableTable } from './table-text';
+import { latex, readableTable } from '../metrics/table-text';
 
 const score = (name, value) => ({ [name]: value, [`${name}_low`]: value - 0.1, [`${name}_high`]: value + 0.1 });
 

@@ -1,8 +1,20 @@
 /** A result table for a reader: in the terminal, in Markdown and in LaTeX. All three get their text from here. */
-import { scoreLabel } from '../metrics/catalog';
-import type { Cells, Study, TableEntry } from './types';
+import { scoreLabel } from './catalog';
 
-export type Layout = NonNullable<TableEntry['latex']>;
+/** A row of a result table, by column. */
+export type Cells = Record<string, string | number | boolean | undefined>;
+
+export interface Layout {
+  /** The columns to show, perhaps with their labels. */
+  columns?: string[] | Record<string, string>;
+  spread?: 'sd' | 'interval' | 'none';
+  digits?: number;
+  /** A user's own scores for which lower is better. */
+  lowest?: string[];
+}
+
+/** The table's paired tests; and each test's corpus, where that is not the row's own. */
+type Context = { comparisons?: readonly Cells[]; tests?: Record<string, { corpus?: string }> };
 
 /** `mark` points to the notes under the table. */
 type Shown = { text: string; spread?: string; mark?: string; isBest?: boolean; isNumber?: boolean };
@@ -36,7 +48,7 @@ function labelsOf(rows: readonly Cells[], { columns }: Layout): [string, string]
 function shownTable(
   rows: readonly Cells[],
   layout: Layout = {},
-  { comparisons = [], tests = {} }: { comparisons?: readonly Cells[]; tests?: Study['tests'] } = {},
+  { comparisons = [], tests = {} }: Context = {},
 ): { cells: Shown[][]; notes: [string, string][] } {
   const [{ spread = 'sd', digits = 3, lowest = [] }, settings, marks] = [layout, settingsOf(rows), new Map()];
   const markFor = (note: string): string => {
