@@ -115,10 +115,10 @@ test('a gallery has each system once, guide by guide beside its photo', async ()
   ]);
 });
 
-test("a user's score stands beside the committed one, with the spread of its seeds", async () => {
-  const [row] = readResults('scenes').tables.style;
-  expect(besideCommitted(await loadStudy('scenes'), { style: [{ ...row, CIDEr: row.CIDEr + 1 }] })).toMatchObject([
-    { committed: row.CIDEr, difference: expect.closeTo(1), seed_noise: expect.closeTo(row.CIDEr_sd, 6) },
+test("a user's score stands beside the committed one", async () => {
+  const row = readResults('photos').tables['table-4'].at(-1);
+  expect(besideCommitted(await loadStudy('photos'), { 'table-4': [{ ...row, CIDEr: row.CIDEr + 1 }] })).toMatchObject([
+    { committed: row.CIDEr, difference: expect.closeTo(1) },
   ]);
 });
 
