@@ -89,7 +89,7 @@ async function newJob(workspace: Workspace, row: Row): Promise<Job> {
         for (const split of ['train', 'dev'] as const) await corpus.extract(split, inputs);
     },
     async newModel() {
-      const earlier = start ? await loadModel(start) : undefined;
+      const earlier = start ? await loadModel<Model>(start) : undefined;
       if (earlier && !create && variant === variantOf(earlier)) return earlier;
       if (earlier && !create && !('settings' in earlier)) {
         earlier.dispose();
