@@ -7,7 +7,7 @@ import { UserError } from '../../../src/io/errors';
 import { decodePhoto } from '../../../src/vision/decode';
 import { DETR_WEIGHTS, detrSize } from '../../../src/vision/detr';
 import { SIGLIP } from '../../../src/vision/siglip';
-import { type Case, ourWorker, peerWorker, PYTORCH } from '../case';
+import { type Case, type Context, ourWorker, peerWorker, PYTORCH } from '../case';
 
 export interface ExtractSettings {
   folder: string;
@@ -42,17 +42,21 @@ async function corpusPhotos(path: string, count: number): Promise<Buffer[]> {
   return Promise.all([...images].map((image) => corpus.photo(image)));
 }
 
+/** JPEG files: the corpus's, or else generated ones. */
+export function photosFor({ corpus }: Context, length: number): Promise<Buffer[]> {
+  return corpus
+    ? corpusPhotos(corpus, length)
+    : Promise.all(Array.from({ length }, (_, index) => generatedPhoto(index)));
+}
+
 export const extract: Case = {
   unit: 'photos',
   peer: 'transformers',
   target: 1.2,
   requirements: PYTORCH,
   async prepare(context) {
-    const { corpus, folder, quick } = context;
-    const length = quick ? 1 : PHOTOS;
-    const files = await (corpus
-      ? corpusPhotos(corpus, length)
-      : Promise.all(Array.from({ length }, (_, index) => generatedPhoto(index))));
+    const { folder, quick } = context;
+    const files = await photosFor(context, quick ? 1 : PHOTOS);
     const settings: ExtractSettings = { folder, photos: [] };
     for (const [index, bytes] of files.entries()) {
       const path = join(folder, `${index}.jpg`);
