@@ -120,6 +120,27 @@ test('a further guide on a photo runs the vision half no more, and leaves no ten
   expect([prepare.mock.calls.length, tf.memory().numTensors]).toEqual([1, numTensors]);
 });
 
+test('a study tests it as it is, and tunes its adapter', async () => {
+  const start = join(folder, 'start');
+  await kit.saveModel(start, model);
+  const table = ['train', 'dev'].flatMap((part, at) => `${photos[at]},dog,a dog,${part}`);
+  writeFileSync(join(folder, 'few.csv'), ['image,guide,caption,split', ...table].join('\n'));
+  const rows = [
+    { corpus: 'few', untouched: start },
+    { corpus: 'few', model: { from: start }, training: { steps: 20, batchSize: 1, rate: 0.04, evaluations: 1 } },
+  ];
+  const content = { corpora: { few: { path: 'few.csv' } }, decoding: { width: 1, maxLength: 8 } };
+  writeFileSync(
+    join(folder, 'study.json'),
+    JSON.stringify({ ...content, tables: { both: { metrics: ['guide'], rows } } }),
+  );
+  const study = await kit.loadStudy(join(folder, 'study.json'), { data: folder });
+  const { runs, tables } = await kit.runStudy(study, { out: join(folder, 'out'), onNote() {} });
+  expect(tables.both.map(({ variant }) => variant)).toEqual(['T+G', 'T+G']);
+  const [before, after] = [model, await loadModel(runs[0].folder)].map((each) => logProbabilities(each, split));
+  expect((await after)[0]).toBeGreaterThan((await before)[0] + 10);
+});
+
 test('an adapter for another base, or a damaged one, is refused', async () => {
   const saved = join(folder, 'refused');
   await kit.saveModel(saved, model);
