@@ -10,7 +10,7 @@ runScript(async () => {
   process.env.GUIDED_CAPTIONING_BACKEND = backend; // Spares the kernel a second search.
   const study = backend === 'native' ? 'scenes' : 'scenes-smoke';
   if (backend !== 'native') console.error(`On WebAssembly this runs ${study}, which is smaller and learns less.`);
-  console.error('Training three small captioners on drawn scenes: guide only (T), picture only (G), and both (T+G).');
+  console.error('Captioning two photos, then training and scoring a small captioner on drawn scenes.');
   const options = { study, out: packagePath('report'), solutions: false };
   const report = await runNotebooks(findNotebooks(['01-guided-captioning']), options);
   console.log(`Open the report in a browser: ${pathToFileURL(report)}`);
