@@ -14,10 +14,11 @@ const REQUIREMENTS = ['jupyterlab==4.7.0', 'plotly==7.3.0'];
 
 /** JupyterLab and the compiler, each made to end with this process. The kernels in turn end with JupyterLab. */
 const JUPYTER = `
-import os, runpy, signal, sys, threading, time
+import os, runpy, threading, time
 def watch(parent):
     while os.getppid() == parent: time.sleep(0.5)
-    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(3)  # It may be shutting down already, and a second signal would make that hang.
+    os._exit(1)
 threading.Thread(target=watch, args=[os.getppid()], daemon=True).start()
 runpy.run_module('jupyterlab', run_name='__main__', alter_sys=True)`;
 const COMPILER = `require('./dist/tools/notebooks/lifeline').endWithParent(); require('typescript/bin/tsc');`;
