@@ -3,7 +3,7 @@ import type { Figure } from '../../src/figures/plots';
 
 /** The characters that fit a line of a title, and of all the labels under a plot, on a screen of 360 px. */
 const TITLE = 40;
-const LABELS = 42;
+const LABELS = 40;
 const LINE_HEIGHT = 19;
 
 function wrapped(text: string, width: number): string {
