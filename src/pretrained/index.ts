@@ -30,7 +30,7 @@ export interface Pretrained extends Model {
 
 export const DEFAULT_ADAPTER: AdapterSettings = {
   base: 'smolvlm-256m',
-  prompt: 'Write one short caption about [the {guide} in ]this photo.',
+  prompt: 'Describe this photo in one short sentence[ that has the word "{guide}"].',
   rank: 8,
   layers: 16,
 };
