@@ -9,7 +9,7 @@ runScript(async () => {
   const backend = (await ready()).name;
   process.env.GUIDED_CAPTIONING_BACKEND = backend; // Spares the kernel a second search.
   const study = backend === 'native' ? 'scenes' : 'scenes-smoke';
-  if (backend !== 'native') console.error(`On WebAssembly this runs ${study}, which is smaller and learns less.`);
+  if (backend !== 'native') console.error('On WebAssembly the training is cut to a few steps, so it learns nothing.');
   console.error('Captioning two photos, then training and scoring a small captioner on drawn scenes.');
   const options = { study, out: packagePath('report'), solutions: false };
   const report = await runNotebooks(findNotebooks(['01-guided-captioning']), options);
