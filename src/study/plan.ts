@@ -18,7 +18,7 @@ import { BEST, type Study } from './types';
 
 /** Steps are timed on a batch of at most this size, and scaled to the run's. */
 const LARGEST_BATCH = 64;
-/** The first steps load graphs and meet new shapes, so the quickest of these few counts. */
+/** The first steps load graphs, so the quickest of these few counts. */
 const TIMED_STEPS = 6;
 
 export interface Plan {
@@ -39,11 +39,14 @@ function blankModel(settings: ModelSettings, { sample }: Sizing): Model {
 
 /** The seconds for an example, and the bytes of the checkpoint. It disposes of the model. */
 async function costOf(model: Model, training: TrainingSettings, { sample }: Sizing): Promise<[number, number]> {
-  const split = new Examples(sample.length, (at) => sample[at], {
+  const [batchSize, times] = [Math.min(LARGEST_BATCH, training.batchSize), [performance.now()]];
+  // Each new shape of batch is traced first, so the steps all take one batch, of captions of a middling length.
+  const sorted = [...sample].sort((a, b) => a.caption.length - b.caption.length);
+  const batch = sorted.slice(Math.max(0, (sorted.length - batchSize) / 2)).slice(0, batchSize);
+  const split = new Examples(batch.length, (at) => batch[at], {
     inputs: model.images,
     read: (_, __, to) => to.fill(1),
   });
-  const [batchSize, times] = [Math.min(LARGEST_BATCH, training.batchSize), [performance.now()]];
   const [stop, bytes] = [
     new AbortController(),
     Object.values(model.weights).reduce((sum, { size }) => sum + 4 * size, 0),
