@@ -28,6 +28,8 @@ export type Batch = {
   dropout?: (x: tf.Tensor) => tf.Tensor;
 };
 
+export const disposeBatch = (batch: Batch): void => tf.dispose({ ...batch, examples: [], dropout: undefined });
+
 /** What decides a model's batches. */
 export interface Reader {
   tokenizer: Tokenizer;

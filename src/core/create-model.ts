@@ -60,7 +60,7 @@ export function transformerOf(
   const { decoder, dispose } = decoding(network, tokenizer);
   const { images, guided, copy } = settings;
   return {
-    ...{ settings, vocabulary, tokenizer, weights, images, guided, copy, decoder },
+    ...{ settings, vocabulary, tokenizer, weights, images, guided, copy, decoder, overlaps: true },
     loss: pure((batch: Batch) => tf.tidy(() => captionLosses({ ...network, dropout: batch.dropout }, batch))),
     logits: (batch) => tf.tidy(() => captionLogits({ ...network, dropout: batch.dropout }, batch)),
     activations: (batch) =>

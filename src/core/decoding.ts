@@ -47,17 +47,21 @@ function step(network: Network, encoded: tf.Tensor[], input: StepInput, best?: n
 }
 
 export function decoding(network: Network, tokenizer: Tokenizer): { decoder(batch: Batch): Decoder; dispose(): void } {
-  const options = { name: 'Decoding', pure: true };
-  const traced = { encoderOutput: trace(encoderOutput, options), step: trace(step, options) };
+  const graphs = (worthwhile: boolean) => {
+    const options = { name: 'Decoding', pure: true, worthwhile };
+    return { encoderOutput: trace(encoderOutput, options), step: trace(step, options) };
+  };
+  const [small, large] = [graphs(false), graphs(true)];
 
   function decoder({ examples, features, guides, guideMask }: Batch): Decoder {
     const isLarge = examples.length >= TRACED_BATCH;
-    const run = isLarge ? traced : { encoderOutput, step };
+    const run = isLarge ? large : small;
     const guideIds = examples.map(({ guide }) => (network.settings.copy ? tokenizer.encode(guide) : []));
-    let encoded = tf.tidy(() => run.encoderOutput(network, { features, guides, guideMask })); // Beams share these.
+    let encoded: tf.Tensor[] | undefined; // An example's beams share these.
     let [inBatch, past] = [[...examples.keys()], [] as tf.Tensor[]];
     return {
       async step(beams, best) {
+        encoded ??= await run.encoderOutput.start(network, { features, guides, guideMask });
         // Copies of the last example, and of its last beam, fill the last group.
         const searched = [...new Set(beams.map(({ example }) => example))];
         const size = Math.min(examples.length, isLarge ? Math.ceil(searched.length / GROUP) * GROUP : searched.length);
@@ -65,26 +69,23 @@ export function decoding(network: Network, tokenizer: Tokenizer): { decoder(batc
           Array.from({ length }, (_, place) => items[Math.min(place, items.length - 1)]);
         const [kept, rows] = [filled(searched, size), filled(beams, (size * beams.length) / searched.length)];
         if (`${kept}` !== `${inBatch}`) {
-          const [all, places] = [encoded, kept.map((example) => inBatch.indexOf(example))];
+          const [all, places]: [tf.Tensor[], number[]] = [encoded, kept.map((example) => inBatch.indexOf(example))];
           [encoded, inBatch] = [tf.tidy(() => all.map((part) => tf.gather(part, places))), kept];
           tf.dispose(all);
         }
-        const outputs = tf.tidy(() => {
-          const column = (values: number[]): tf.Tensor => tf.tensor2d(values, [rows.length, 1], 'int32');
-          const progress = rows.map(({ example, subtokens }) =>
-            guideIds[example].length > 0 ? guideProgress(tokenizer, guideIds[example], subtokens).at(-1)! : [2, -1],
-          );
-          const input = {
-            subtokens: column(rows.map(({ subtokens }) => subtokens.at(-1) ?? tokenizer.start)),
-            guideStage: column(progress.map(([stage]) => stage)),
-            guideNext: column(progress.map(([, next]) => next)),
-            parents: tf.tensor1d(Int32Array.from(rows, ({ parent }) => parent)),
-            past,
-          };
-          return run.step(network, encoded, input, best);
-        });
+        const column = (values: number[]): tf.Tensor => tf.tensor2d(Int32Array.from(values), [rows.length, 1]);
+        const progress = rows.map(({ example, subtokens }) =>
+          guideIds[example].length > 0 ? guideProgress(tokenizer, guideIds[example], subtokens).at(-1)! : [2, -1],
+        );
+        const input = {
+          subtokens: column(rows.map(({ subtokens }) => subtokens.at(-1) ?? tokenizer.start)),
+          guideStage: column(progress.map(([stage]) => stage)),
+          guideNext: column(progress.map(([, next]) => next)),
+          parents: tf.tensor1d(Int32Array.from(rows, ({ parent }) => parent)),
+          past,
+        };
+        const outputs = await run.step.start(network, encoded, input, best).finally(() => tf.dispose(input));
         const results = outputs.splice(0, best ? 2 : 1);
-        tf.dispose(past);
         past = outputs;
         const [values, ids] = await Promise.all(results.map((result) => result.data()));
         tf.dispose(results);
@@ -94,8 +95,8 @@ export function decoding(network: Network, tokenizer: Tokenizer): { decoder(batc
           ids: ids?.subarray(0, real) as Int32Array | undefined,
         };
       },
-      dispose: () => tf.dispose([encoded, past]),
+      dispose: () => tf.dispose([encoded ?? [], past]),
     };
   }
-  return { decoder, dispose: () => Object.values(traced).forEach((each) => each.dispose()) };
+  return { decoder, dispose: () => Object.values(large).forEach((each) => each.dispose()) };
 }

@@ -2,7 +2,7 @@
 import * as tf from '@tensorflow/tfjs';
 import { checkOptions, is } from '../io/arguments';
 import { UserError } from '../io/errors';
-import { type Batch, batchOf, rowOf } from './batch';
+import { type Batch, batchOf, disposeBatch, rowOf } from './batch';
 import { type Beam, beamSearch, DEFAULT_SEARCH, type Hypothesis, type SearchSettings } from './beam-search';
 import { Examples, provideInputs } from './examples';
 import type { Model } from './model';
@@ -62,24 +62,36 @@ function checkSplit(call: string, split: Examples): void {
     throw new UserError(`${call} takes a split, such as data.test. data.test.with(list) makes one of a list.`);
 }
 
-/** Gives `work` the split's examples in order, a batch at a time. */
+/**
+ * Gives `work` the split's examples a batch at a time, and returns its results in order. With two `lanes`, one batch's
+ * search goes on while the other's graph runs.
+ */
 async function inBatches<Result>(
   model: Model,
   split: Examples,
   { onProgress, signal }: GenerateOptions,
+  lanes: number,
   work: (batch: Batch) => Promise<Result[]>,
 ): Promise<Result[]> {
   if (split.length > 0) await provideInputs(model.images, split, signal);
-  const results: Result[] = [];
-  while (results.length < split.length) {
-    signal?.throwIfAborted();
-    const length = Math.min(BATCH_SIZE, split.length - results.length);
-    const rows = Array.from({ length }, (_, row) => rowOf(model, { ...split.at(results.length + row) }, split.photos));
-    const batch = batchOf(model, rows);
-    results.push(...(await work(batch).finally(() => tf.dispose({ ...batch, examples: [], dropout: undefined }))));
-    onProgress?.(results.length, split.length);
-  }
-  return results;
+  const results: Result[][] = [];
+  let [begun, done] = [0, 0];
+  const lane = async (): Promise<void> => {
+    while (begun < split.length) {
+      signal?.throwIfAborted();
+      const [first, length] = [begun, Math.min(BATCH_SIZE, split.length - begun)];
+      begun += length;
+      const rows = Array.from({ length }, (_, row) => rowOf(model, { ...split.at(first + row) }, split.photos));
+      const batch = batchOf(model, rows);
+      results[first / BATCH_SIZE] = await work(batch).finally(() => disposeBatch(batch));
+      done += length;
+      onProgress?.(done, split.length);
+    }
+  };
+  const running = Array.from({ length: lanes }, lane);
+  // After a fault no batch is begun, and those that were begun end before it is thrown.
+  await Promise.all(running).finally(() => ((begun = split.length), Promise.allSettled(running)));
+  return results.flat();
 }
 
 /** For each example its best captions, best first, each with its subtokens. */
@@ -108,7 +120,9 @@ export async function bestCaptions(
     return { ...example, guide };
   });
 
-  return inBatches(model, inputs, options, async (batch) => {
+  // Rules and `onStep` see the examples in order.
+  const lanes = model.overlaps && rules.length === 0 && !onStep ? 2 : 1;
+  return inBatches(model, inputs, options, lanes, async (batch) => {
     const { examples } = batch;
     const forced = examples.map(({ guide }) => (forceGuide ? tokenizer.encode(guide) : []));
     const search = { ...DEFAULT_SEARCH };
@@ -167,7 +181,7 @@ export async function logProbabilities(
 ): Promise<number[]> {
   checkOptions('logProbabilities', options, { onProgress: is.function, signal: is.object });
   checkSplit('logProbabilities', split);
-  return inBatches(model, split, options, async (batch) => {
+  return inBatches(model, split, options, 1, async (batch) => {
     await tf.nextFrame();
     const losses = tf.tidy(() => model.loss(batch));
     return Array.from(await losses.data().finally(() => losses.dispose()), (loss) => -loss);

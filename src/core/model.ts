@@ -17,6 +17,8 @@ export interface Model {
   copy?: boolean;
   /** True for a model whose loss reads its batch's values, so that `fit` does not try to trace it. */
   eager?: boolean;
+  /** True if its decoder works on another thread, so that `generate` gains by searching two batches at once. */
+  overlaps?: boolean;
   /** What `fit` trains and a checkpoint holds. */
   weights: Record<string, tf.Variable>;
   /** Hashes of the photos that it was trained on, in rising order. `fit` keeps this. */

@@ -87,18 +87,24 @@ function load(text: string): number {
   }
 }
 
-/** `ids` are those of all the recording's inputs. */
-export function runGraph({ text, fed, inputNames, outputNames }: Graph, ids: number[]): Handle[] {
-  const { binding } = native();
+function sessionOf(text: string): number {
   const session = loaded.get(text) ?? load(text);
   loaded.delete(text);
   loaded.set(text, session);
   for (const [oldest, id] of loaded)
-    if (loaded.size > MAX_LOADED && loaded.delete(oldest)) binding.deleteSavedModel(id);
-  return binding.runSavedModel(
-    session,
-    fed.map((place) => ids[place]),
-    inputNames,
-    outputNames,
-  );
+    if (loaded.size > MAX_LOADED && loaded.delete(oldest)) native().binding.deleteSavedModel(id);
+  return session;
+}
+
+function callOf({ text, fed, inputNames, outputNames }: Graph, ids: number[]): [number, number[], string, string] {
+  return [sessionOf(text), fed.map((place) => ids[place]), inputNames, outputNames];
+}
+
+/** `ids` are those of all the recording's inputs. */
+export const runGraph = (graph: Graph, ids: number[]): Handle[] => native().binding.runSavedModel(...callOf(graph, ids));
+
+/** The same on another thread. A first run stays on this one, which silences TensorFlow's log meanwhile. */
+export async function startGraph(graph: Graph, ids: number[]): Promise<Handle[]> {
+  const { startSavedModel } = native().binding;
+  return startSavedModel && loaded.has(graph.text) ? startSavedModel(...callOf(graph, ids)) : runGraph(graph, ids);
 }

@@ -23,6 +23,8 @@ export interface NativeBackend {
     executeOp(name: string, attributes: Attribute[], inputs: number[], outputs: number): Handle[];
     loadSavedModel(folder: string, tags: string): number;
     runSavedModel(id: number, inputs: number[], inputNames: string, outputNames: string): Handle[];
+    /** Our addition, which the package's own binding lacks. */
+    startSavedModel?(id: number, inputs: number[], inputNames: string, outputNames: string): Promise<Handle[]>;
     deleteSavedModel(id: number): void;
   };
   tensorMap: Pick<Map<object, Handle>, 'get' | 'has'>;

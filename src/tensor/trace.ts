@@ -1,7 +1,7 @@
 /** Runs a function of tensors as one TensorFlow graph, in place of a call from JavaScript for each of its kernels. */
 import * as tf from '@tensorflow/tfjs';
 import { messageOf } from '../io/errors';
-import { type Graph, graphOf, type Precision, runGraph } from './graph';
+import { type Graph, graphOf, type Precision, runGraph, startGraph } from './graph';
 import { hasKernels, native } from './kernels';
 import { inputIds, record, type Recording, recordingNow, runEagerly } from './recording';
 
@@ -22,6 +22,8 @@ export interface TraceOptions {
 
 export interface Traced<Args extends unknown[]> {
   (...args: Args): tf.Tensor[];
+  /** The same call, while JavaScript goes on. The arguments may be disposed at once; the results belong to no `tidy`. */
+  start(...args: Args): Promise<tf.Tensor[]>;
   dispose(): void;
 }
 
@@ -103,9 +105,15 @@ export function trace<Args extends unknown[]>(fn: (...args: Args) => tf.Tensor[]
       if (!plans.has(key)) release();
     }
   }
+  async function start(...args: Args): Promise<tf.Tensor[]> {
+    const { key, tensors } = describe(args);
+    const plan = enabled ? plans.get(key) : undefined;
+    if (!plan) return traced(...args).map(tf.keep);
+    return (await startGraph(plan.graph, inputIds(plan, tensors))).map((each) => native().createOutputTensor(each));
+  }
   const dispose = (): void => {
     for (const { release } of plans.values()) release();
     plans.clear();
   };
-  return Object.assign(traced, { dispose });
+  return Object.assign(traced, { start, dispose });
 }
