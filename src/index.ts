@@ -3,7 +3,7 @@ import * as tf from '@tensorflow/tfjs';
 
 export { tf };
 export { batches, createModel, defineModel, evaluate, generate, logProbabilities, mix, sumOverCaption } from './core';
-export { bestCaptions, withCaptions } from './core';
+export { bestCaptions, selfCritical, withCaptions } from './core';
 export type { Adjust, Batch, Beam, Caption, CurvePoint, Decoder, Evaluation, EvaluateOptions, Examples } from './core';
 export type { FitOptions, Generated, GenerateOptions, GuidedExample, Mix, Model, ModelOptions } from './core';
 export type { Objective, Progress, Transformer } from './core';

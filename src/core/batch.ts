@@ -102,7 +102,9 @@ export function batchOf({ tokenizer, images }: Reader, rows: Row[]): Batch {
     const features = images.map(({ name, feature, shape: [regions, width] }) => {
       const size = regions * width;
       const fill = (values: Float32Array): void =>
-        rows.forEach(({ example, photos }, row) => photos.read(example.image, feature, values.subarray(row * size, (row + 1) * size)));
+        rows.forEach(({ example, photos }, row) =>
+          photos.read(example.image, feature, values.subarray(row * size, (row + 1) * size)),
+        );
       return [name, filledTensor([rows.length, regions, width], fill)];
     });
     return { features: Object.fromEntries(features), ...textTensors(tokenizer, rows) };

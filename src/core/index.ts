@@ -23,6 +23,7 @@ export { bestCaptions, type Caption, type Decoding, generate, type Generated, ty
 export { GENERATE_RULES, logProbabilities } from './generate';
 export { type Decoder, defineModel, type Model, type ModelDefinition, sumOverCaption } from './model';
 export type { Adjust, Sampling } from './search-rules';
+export { selfCritical, type SelfCriticalOptions } from './self-critical';
 export { GUIDE, type ModelSettings, parseVariant, type Size, SIZES, variantOf } from './settings';
 export { trainedOnWarning } from './trained-on';
 export type { Objective } from './trainer';

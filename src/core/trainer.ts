@@ -4,13 +4,17 @@ import { UserError } from '../io/errors';
 import { type Random, seeded } from '../io/random';
 import { DropoutMasks } from '../tensor/dropout';
 import { isPure, trace, type Traced } from '../tensor/trace';
-import type { Batch } from './batch';
+import { type Batch, disposeBatch } from './batch';
 import type { Model } from './model';
 import { OPTIMIZERS } from './optimizers';
 import type { TrainingSettings } from './training-settings';
 
 /** What training makes smaller, for each example of a batch: [example]. */
-export type Objective = (model: Model, batch: Batch) => tf.Tensor;
+export interface Objective {
+  (model: Model, batch: Batch): tf.Tensor;
+  /** For work that takes time, such as decoding: gives a new batch to train on in place of batch `number`. */
+  prepare?(model: Model, batch: Batch, number: number): Promise<Batch>;
+}
 
 export interface StepResult {
   /** Per subtoken. */
@@ -30,6 +34,8 @@ export class Trainer {
   /** For each trained weight, the optimizer's moments. */
   moments: tf.Tensor[][];
   private examples: Batch['examples'] = [];
+  /** Made while the graph of the one before it ran. */
+  private next?: Batch;
   private readonly masks: DropoutMasks;
   private readonly differentiate: Traced<[Omit<Batch, 'examples'>, tf.Tensor, tf.Tensor[], Model['weights']]>;
   private readonly update: Traced<[tf.Tensor[][], tf.Tensor[], tf.Tensor[]]>;
@@ -38,7 +44,7 @@ export class Trainer {
     private readonly model: Model,
     private readonly trained: tf.Variable[],
     private readonly settings: TrainingSettings,
-    objective?: Objective,
+    private readonly objective?: Objective,
   ) {
     const optimizer = OPTIMIZERS[settings.optimizer];
     this.masks = new DropoutMasks(settings.dropout);
@@ -74,22 +80,23 @@ export class Trainer {
     let [loss, squares, subtokens, gradients] = [0, 0, 0, [] as tf.Tensor[]];
     try {
       for (let count = 0; count < accumulate; count++) {
-        const earlier = gradients;
-        gradients = tf.tidy(() => {
-          const { examples, ...tensors } = batches.next().value;
-          this.examples = examples;
-          if (regionDropout > 0) tensors.features = withoutRegions(tensors.features, regionDropout, random);
-          subtokens += tensors.mask.dataSync<'float32'>().reduce((a, b) => a + b);
-          const [sum, norm, ...rest] = this.differentiate(
-            tensors,
-            DropoutMasks.draw(random),
-            earlier,
-            this.model.weights,
-          );
-          [loss, squares] = [loss + sum.dataSync()[0], norm.dataSync()[0]];
-          return rest;
-        });
-        tf.dispose(earlier);
+        const batch = await this.take(batches, (step - 1) * accumulate + count);
+        const { examples, ...tensors } = batch;
+        if (regionDropout > 0) tensors.features = tf.tidy(() => withoutRegions(batch.features, regionDropout, random));
+        const [earlier, offsets] = [gradients, DropoutMasks.draw(random)];
+        this.examples = examples;
+        subtokens += tensors.mask.dataSync<'float32'>().reduce((a, b) => a + b);
+        const running = this.differentiate.start(tensors, offsets, earlier, this.model.weights);
+        tf.dispose([offsets, earlier, tensors.features]);
+        disposeBatch(batch);
+        try {
+          this.next = batches.next().value;
+        } finally {
+          gradients = await running;
+        }
+        const [sum, norm] = gradients.splice(0, 2);
+        [loss, squares] = [loss + sum.dataSync()[0], norm.dataSync()[0]];
+        tf.dispose([sum, norm]);
         await tf.nextFrame(); // Lets plots update, and interrupts arrive.
       }
       const gradientNorm = Math.sqrt(squares) / (accumulate * batchSize);
@@ -104,7 +111,14 @@ export class Trainer {
 
   dispose(): void {
     tf.dispose(this.moments);
+    if (this.next) disposeBatch(this.next);
     for (const each of [this.masks, this.differentiate, this.update]) each.dispose();
+  }
+
+  private async take(batches: Iterator<Batch, never>, number: number): Promise<Batch> {
+    const batch = this.next ?? batches.next().value;
+    this.next = undefined;
+    return this.objective?.prepare?.(this.model, batch, number).finally(() => disposeBatch(batch)) ?? batch;
   }
 
   private apply(gradients: tf.Tensor[], numbers: number[]): void {

@@ -195,5 +195,8 @@ export function captionLosses(network: Network, batch: Batch): tf.Tensor {
   const [generated, labels, next] = [tf.exp(tf.neg(losses)), batch.labels, batch.guideNext].map((x) =>
     tf.reshape(x, [-1, 1]),
   );
-  return sumOverCaption(tf.neg(logOf(withCopying(generated, labels, linear(network, 'copy.gate', states), next))), batch);
+  return sumOverCaption(
+    tf.neg(logOf(withCopying(generated, labels, linear(network, 'copy.gate', states), next))),
+    batch,
+  );
 }

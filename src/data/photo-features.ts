@@ -10,7 +10,7 @@ import { type FeatureFile, idsBeside, openFeatureFile } from '../io/feature-file
 import type { FeatureStore } from '../io/feature-store';
 import { fingerprint } from '../io/fingerprint';
 import { type Extraction, extractFeatures, type ExtractionOptions, readFeatures } from '../vision/extraction';
-import type { Labeller } from '../vision/labels';
+import type { Labeller } from '../vision/extractor';
 import { imageMatch } from '../vision/match';
 import { extractorOf, featureNames, identityOf } from '../vision/registry';
 import { KeyIndex } from './key-index';

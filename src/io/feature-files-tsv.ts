@@ -1,7 +1,7 @@
 /** The bottom-up features of Anderson et al. 2018: a line per photo, with its boxes and features in base64. */
 import { createReadStream } from 'node:fs';
 import { UserError } from './errors';
-import type { FeatureRows } from './feature-files';
+import type { FeatureRows } from './feature-table';
 import { readBytes } from './safetensors';
 
 const COLUMNS = ['image_id', 'image_w', 'image_h', 'num_boxes', 'boxes', 'features'];

@@ -4,7 +4,7 @@ import { extname, win32 } from 'node:path';
 import { UserError } from './errors';
 import { npyEntry } from './feature-files-npy';
 import { bottomUpRows } from './feature-files-tsv';
-import type { FeatureTable } from './feature-table';
+import type { FeatureRows, FeatureTable } from './feature-table';
 import { readLines } from './lines';
 import { openSafetensors, readTensor, type TensorEntry } from './safetensors';
 
@@ -16,15 +16,6 @@ export interface FeatureFileOptions {
 export interface FeatureFile extends FeatureTable {
   /** The lines of a bottom-up TSV that could not be used, each with its place and cause. */
   readonly skipped: readonly string[];
-}
-
-/** What each format provides. */
-export interface FeatureRows {
-  shape: readonly [number, number];
-  /** Each id's row. */
-  numbers: Map<string, number>;
-  skipped: string[];
-  read(number: number): Float32Array;
 }
 
 async function readIds(path: string): Promise<string[]> {

@@ -6,3 +6,12 @@ export interface FeatureTable {
   /** Fills `into`, which holds regions × width values. Throws a UserError if the key is absent. */
   read(key: string, into: Float32Array): void;
 }
+
+/** What each format of a user's file provides. */
+export interface FeatureRows {
+  shape: readonly [number, number];
+  /** Each id's row. */
+  numbers: Map<string, number>;
+  skipped: string[];
+  read(number: number): Float32Array;
+}

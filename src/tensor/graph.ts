@@ -101,7 +101,8 @@ function callOf({ text, fed, inputNames, outputNames }: Graph, ids: number[]): [
 }
 
 /** `ids` are those of all the recording's inputs. */
-export const runGraph = (graph: Graph, ids: number[]): Handle[] => native().binding.runSavedModel(...callOf(graph, ids));
+export const runGraph = (graph: Graph, ids: number[]): Handle[] =>
+  native().binding.runSavedModel(...callOf(graph, ids));
 
 /** The same on another thread. A first run stays on this one, which silences TensorFlow's log meanwhile. */
 export async function startGraph(graph: Graph, ids: number[]): Promise<Handle[]> {

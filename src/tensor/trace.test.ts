@@ -76,3 +76,25 @@ test('only so many graphs stay loaded, and one that was let go is loaded again',
   for (const traced of all) traced(tf.scalar(0));
   expect([tf.backend().binding.getNumOfSavedModels(), values(all[0](tf.scalar(1)))]).toEqual([16, [1.5]]);
 });
+
+test('a started call runs while JavaScript goes on, holds its arguments, and rejects with its fault', async () => {
+  const traced = trace((x, ids) => [tf.gather(x, ids)], { name: 'It', pure: true });
+  const start = (id) => {
+    const args = [tf.tensor([10, 20]), tf.tensor([id], [1], 'int32')];
+    const running = traced.start(...args);
+    tf.dispose(args);
+    return running;
+  };
+  await start(0);
+  const [calls, held] = [spyOnBinding(), tf.backend().binding.getNumOfTensors()];
+  await expect(start(7)).rejects.toThrow(/7 is not in/);
+  const results = (await Promise.all([start(1), start(0)])).flat();
+  expect([values(results), calls.runSavedModel]).toEqual([[[20], [10]], 0]);
+  tf.dispose(results);
+  expect(tf.backend().binding.getNumOfTensors()).toBe(held);
+});
+
+test('the first calls can be left eager', () => {
+  const [traced, calls] = [trace((x) => [tf.exp(x)], { name: 'It', pure: true, eagerCalls: 2 }), spyOnBinding()];
+  expect([1, 2, 3].map(() => (traced(tf.scalar(0)), calls.runSavedModel))).toEqual([0, 0, 1]);
+});

@@ -18,11 +18,13 @@ export interface TraceOptions {
   precision?: Precision;
   /** False where there will be too few calls to repay the second that a graph takes to load. */
   worthwhile?: boolean;
+  /** Where that is not known beforehand: so many calls run eagerly first. */
+  eagerCalls?: number;
 }
 
 export interface Traced<Args extends unknown[]> {
   (...args: Args): tf.Tensor[];
-  /** The same call, while JavaScript goes on. The arguments may be disposed at once; the results belong to no `tidy`. */
+  /** The same call, while JavaScript goes on. The arguments may be disposed at once. */
   start(...args: Args): Promise<tf.Tensor[]>;
   dispose(): void;
 }
@@ -69,6 +71,7 @@ export function trace<Args extends unknown[]>(fn: (...args: Args) => tf.Tensor[]
   const plans = new Map<string, Pick<Recording, 'inputs' | 'release'> & { graph: Graph }>();
   const graphs = new Map<string, Graph>();
   let eager = !worthwhile && precision === 'float32';
+  let { eagerCalls = 0 } = options;
   const giveUp = (reason: string): void => {
     eager = true;
     const rounding = precision === 'float32' ? '' : ' and in float32';
@@ -76,6 +79,7 @@ export function trace<Args extends unknown[]>(fn: (...args: Args) => tf.Tensor[]
   };
 
   function traced(...args: Args): tf.Tensor[] {
+    if (eagerCalls-- > 0) return tf.tidy(() => fn(...args));
     if (!eager && enabled && !hasKernels()) giveUp('WebAssembly has no graphs');
     if (eager || !enabled || recordingNow()) return tf.tidy(() => fn(...args));
     const { key, tensors } = describe(args);
@@ -108,7 +112,7 @@ export function trace<Args extends unknown[]>(fn: (...args: Args) => tf.Tensor[]
   async function start(...args: Args): Promise<tf.Tensor[]> {
     const { key, tensors } = describe(args);
     const plan = enabled ? plans.get(key) : undefined;
-    if (!plan) return traced(...args).map(tf.keep);
+    if (!plan) return traced(...args);
     return (await startGraph(plan.graph, inputIds(plan, tensors))).map((each) => native().createOutputTensor(each));
   }
   const dispose = (): void => {

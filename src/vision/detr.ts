@@ -5,7 +5,7 @@ import { tidyValues } from '../tensor/tidy';
 import { poolOver, REGIONS, type Box } from './boxes';
 import { decodePhoto, type Pixels, type Size } from './decode';
 import type { Extractor, Features } from './extractor';
-import { layersOf, loadWeights, type Weights, type WeightsFile } from './pretrained';
+import { layersOf, loadWeights, type Network, networkOf, type Weights, type WeightsFile } from './pretrained';
 import { resNet, takeResNet, type ResNet } from './resnet';
 
 export const DETR_WEIGHTS: WeightsFile = {
@@ -23,11 +23,9 @@ const IMAGENET = { mean: [0.485, 0.456, 0.406], deviation: [0.229, 0.224, 0.225]
 /** The cheapest size that still finds most classes: docs/vision.md has its precision and recall. */
 const DEFAULT_SHORT_SIDE = 224;
 
-export type Detr = { backbone: ResNet; weights: Weights };
-
-export async function loadDetr(): Promise<Detr> {
+export async function loadDetr(): Promise<Network> {
   const weights = await loadWeights(DETR_WEIGHTS);
-  return { backbone: takeResNet(weights), weights };
+  return networkOf('DETR', { backbone: takeResNet(weights), weights }, detect);
 }
 
 /** [rows × columns, 256]: sines and cosines of each cell's row, then of its column, both scaled to (0, 2π]. */
@@ -75,17 +73,17 @@ function transform(weights: Weights, map: tf.Tensor): tf.Tensor {
   return norm(states, 'model.decoder.layernorm');
 }
 
-/** `logits` is [100, 92], and `boxes` [100, 4]: centre x, centre y, width and height, as shares of the photo. */
-export function detect({ backbone, weights }: Detr, photo: Pixels): Record<'logits' | 'boxes' | 'map', tf.Tensor> {
+/**
+ * One photo → logits, [100, 92]; boxes, [100, 4], as centre x, centre y, width and height in shares of the photo; and the
+ * backbone's map.
+ */
+function detect({ backbone, weights }: { backbone: ResNet; weights: Weights }, photo: tf.Tensor): tf.Tensor[] {
   const { linear } = layersOf(weights, { heads: HEADS, epsilon: 1e-5 });
-  return tf.tidy(() => {
-    const pixels = tf.div(tf.tensor(new Float32Array(photo.data), [1, photo.height, photo.width, 3]), 255);
-    const map = tf.squeeze(resNet(backbone, tf.div(tf.sub(pixels, IMAGENET.mean), IMAGENET.deviation)), [0]);
-    const states = transform(weights, map);
-    const hidden = relu(linear(relu(linear(states, 'bbox_predictor.layers.0')), 'bbox_predictor.layers.1'));
-    const boxes = tf.sigmoid(linear(hidden, 'bbox_predictor.layers.2'));
-    return { logits: linear(states, 'class_labels_classifier'), boxes, map };
-  });
+  const pixels = tf.div(tf.sub(tf.div(photo, 255), IMAGENET.mean), IMAGENET.deviation);
+  const map = tf.squeeze(resNet(backbone, pixels), [0]);
+  const states = transform(weights, map);
+  const hidden = relu(linear(relu(linear(states, 'bbox_predictor.layers.0')), 'bbox_predictor.layers.1'));
+  return [linear(states, 'class_labels_classifier'), tf.sigmoid(linear(hidden, 'bbox_predictor.layers.2')), map];
 }
 
 function corners([x, y, width, height]: number[]): Box {
@@ -93,8 +91,8 @@ function corners([x, y, width, height]: number[]): Box {
   return [inside(x - width / 2), inside(y - height / 2), inside(x + width / 2), inside(y + height / 2)];
 }
 
-function featuresOf(detr: Detr, photo: Pixels, name: string): Features {
-  const { logits, boxes, map } = detect(detr, photo);
+function featuresOf(detr: Network, photo: Pixels, name: string): Features {
+  const [logits, boxes, map] = detr.run([photo]);
   const confidences = tf.slice(tf.softmax(logits), [0, 0], [-1, CLASSES]); // [query, class]
   const { indices } = tf.topk(tf.max(confidences, 1), REGIONS);
   const top = (tf.gather(boxes, indices).arraySync() as number[][]).map(corners);
@@ -132,7 +130,7 @@ export function detrExtractor(shortSide: number = DEFAULT_SHORT_SIDE): Extractor
           const pixels = await decodePhoto(photo, (upright) => detrSize(upright, shortSide), 'linear'); // As its preprocessor.
           return () => tidyValues(() => featuresOf(detr, pixels, name));
         },
-        dispose: () => tf.dispose(detr),
+        dispose: detr.dispose,
       };
     },
   };

@@ -1,3 +1,5 @@
+import type { Label } from '../corpus/types';
+
 /** Features by name, each a flat [regions, width] array. */
 export type Features = Record<string, Float32Array>;
 
@@ -21,4 +23,15 @@ export interface OpenExtractor {
    */
   prepare(photo: Buffer, needed: Features): Promise<() => Features>;
   dispose(): void;
+}
+
+/** Turns a photo's stored features into labels, from which guides are drawn. */
+export interface Labeller {
+  name: string;
+  /** The features that `labels` reads. */
+  needs: string[];
+  /** Labels below this confidence are not worth offering as guides. */
+  threshold: number;
+  /** The labels at or above the threshold, each once, most confident first. */
+  labels(features: Features): Label[];
 }

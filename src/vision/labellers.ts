@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import type { Label } from '../corpus/types';
 import { packagePath } from '../io/paths';
 import { readEmbeddedLabels, SHIPPED_LABELS, SHIPPED_THINGS, type EmbeddedLabel } from './label-list';
-import type { Labeller } from './labels';
+import type { Labeller } from './extractor';
 import { cosine, matchProbability } from './siglip';
 
 const DETECTOR_THRESHOLD = 0.7;

@@ -1,19 +1,7 @@
-import type { Label } from '../corpus/types';
 import { UserError } from '../io/errors';
-import type { Features } from './extractor';
+import type { Labeller } from './extractor';
 import { detrLabeller, siglipLabeller } from './labellers';
 import { scenesDetector, scenesLabeller } from './scenes';
-
-/** Turns a photo's stored features into labels, from which guides are drawn. */
-export interface Labeller {
-  name: string;
-  /** The features that `labels` reads. */
-  needs: string[];
-  /** Labels below this confidence are not worth offering as guides. */
-  threshold: number;
-  /** The labels at or above the threshold, each once, most confident first. */
-  labels(features: Features): Label[];
-}
 
 const labellers = new Map<string, Labeller>();
 

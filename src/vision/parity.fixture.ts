@@ -1,7 +1,7 @@
 /** The outputs that are compared with Python's transformers, by tools/vision-parity and by the tests. */
 import * as tf from '@tensorflow/tfjs';
 import type { Pixels } from './decode';
-import { detect, loadDetr } from './detr';
+import { loadDetr } from './detr';
 import { pattern, png } from './pattern.fixture';
 import { siglipExtractor } from './siglip-image';
 import { embedTexts, openTokenizer } from './siglip-text';
@@ -52,12 +52,13 @@ export async function siglipOutputs(photos: Pixels[]): Promise<Outputs> {
 
 export async function detrOutputs(photos: Pixels[]): Promise<Outputs> {
   const detr = await loadDetr();
-  const found = photos.map((photo) => detect(detr, photo));
+  const found = photos.map((photo) => tf.tidy(() => detr.run([photo])));
   const outputs = {
-    'detr-logits': found.map(({ logits }) => logits.dataSync()),
-    'detr-boxes': found.map(({ boxes }) => boxes.dataSync()),
+    'detr-logits': found.map(([logits]) => logits.dataSync()),
+    'detr-boxes': found.map(([, boxes]) => boxes.dataSync()),
   };
-  tf.dispose([detr, found]);
+  tf.dispose(found);
+  detr.dispose();
   return outputs;
 }
 

@@ -7,7 +7,10 @@ import { readPinned } from '../io/pinned';
 import { openSafetensors, readTensor } from '../io/safetensors';
 import { attention } from '../tensor/attention';
 import { ready } from '../tensor/backend';
+import { filledTensor } from '../tensor/filled';
 import { dense, layerNorm } from '../tensor/ops';
+import { trace } from '../tensor/trace';
+import type { Pixels } from './decode';
 
 export interface WeightsFile extends HubFile {
   /**
@@ -45,6 +48,28 @@ export function loadWeights(source: WeightsFile, prefix = source.prefix ?? ''): 
       return weights;
     });
   });
+}
+
+export interface Network {
+  /** On photos of one size. Call it within a `tidy`. */
+  run(photos: Pixels[]): tf.Tensor[];
+  dispose(): void;
+}
+
+/** `forward` gets [photo, height, width, 3], from 0 to 255. A few photos are not kept waiting for a graph to load. */
+export function networkOf<Parts extends tf.TensorContainer>(
+  name: string,
+  weights: Parts,
+  forward: (weights: Parts, photos: tf.Tensor) => tf.Tensor[],
+): Network {
+  const graph = trace((photos: tf.Tensor) => forward(weights, photos), { name, pure: true, eagerCalls: 8 });
+  return {
+    run(photos) {
+      const fill = (values: Float32Array): void => photos.forEach(({ data }, at) => values.set(data, at * data.length));
+      return graph(filledTensor([photos.length, photos[0].height, photos[0].width, 3], fill));
+    },
+    dispose: () => (graph.dispose(), tf.dispose(weights)),
+  };
 }
 
 export interface Layers {

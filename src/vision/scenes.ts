@@ -12,8 +12,7 @@ import {
 import type { Label } from '../corpus/types';
 import { type Blob, findBlobs, OUTLINE_GRID } from './blobs';
 import { decodePhoto } from './decode';
-import type { Extractor, Features } from './extractor';
-import type { Labeller } from './labels';
+import type { Extractor, Features, Labeller } from './extractor';
 
 const REGIONS = 4;
 const THRESHOLD = 0.5;

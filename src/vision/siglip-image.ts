@@ -8,7 +8,7 @@ import { batched } from './batching';
 import { boxesIn, GRID, poolOver, REGIONS } from './boxes';
 import { decodeCrops, decodePhoto, type Pixels } from './decode';
 import type { Extractor, Features, OpenExtractor } from './extractor';
-import { layersOf, loadWeights, type Weights, type WeightsFile } from './pretrained';
+import { layersOf, loadWeights, networkOf, type Weights, type WeightsFile } from './pretrained';
 import { encode, feedForward, SIGLIP, SIGLIP_SHAPE } from './siglip';
 
 export const SIGLIP_IMAGE_WEIGHTS: WeightsFile = {
@@ -25,12 +25,12 @@ const SIZE = { width: PATCH * PATCHES, height: PATCH * PATCHES };
 /** Matrix products over this many photos' tokens run a third faster than over one photo's. */
 const PHOTOS_AT_ONCE = 4;
 
-/** Photos of 224 × 224 → the patch tokens, [photo, 14, 14, 768], and their pooled embeddings, [photo, 768]. */
-function forward(weights: Weights, photos: Pixels[]): { patches: tf.Tensor; embedding: tf.Tensor } {
+/** [photo, 224, 224, 3] → the patch tokens, [photo, 14, 14, 768], and their pooled embeddings, [photo, 768]. */
+function forward(weights: Weights, photos: tf.Tensor): tf.Tensor[] {
   const layers = layersOf(weights, SIGLIP_SHAPE);
   const { linear, norm } = layers;
-  const batch = photos.length;
-  const pixels = tf.sub(tf.div(tf.concat(photos.map(({ data }) => tf.tensor(new Float32Array(data)))), 127.5), 1);
+  const batch = photos.shape[0];
+  const pixels = tf.sub(tf.div(photos, 127.5), 1);
   const tiles = tf.transpose(tf.reshape(pixels, [-1, PATCH, PATCHES, PATCH * 3]), [0, 2, 1, 3]);
   const tokens = linear(tf.reshape(tiles, [batch * PATCHES ** 2, -1]), 'embeddings.patch_embedding');
   const positions = tf.tile(weights['embeddings.position_embedding.weight'], [batch, 1]);
@@ -43,10 +43,10 @@ function forward(weights: Weights, photos: Pixels[]): { patches: tf.Tensor; embe
     dense(input, matrices[part], biases[part]),
   );
   const pooled = linear(attention(query, key, value, batch, SIGLIP_SHAPE.heads), 'head.attention.out_proj');
-  return {
-    patches: tf.reshape(patches, [batch, PATCHES, PATCHES, WIDTH]),
-    embedding: tf.add(pooled, feedForward(layers, norm(pooled, 'head.layernorm'), 'head.mlp')),
-  };
+  return [
+    tf.reshape(patches, [batch, PATCHES, PATCHES, WIDTH]),
+    tf.add(pooled, feedForward(layers, norm(pooled, 'head.layernorm'), 'head.mlp')),
+  ];
 }
 
 /** G, R_GR over a 4 × 4 grid, and the patch tokens, from which R_GR over any boxes can be pooled later. */
@@ -55,9 +55,9 @@ export const siglipExtractor: Extractor = {
   version: 1,
   gives: { siglip: [1, WIDTH], 'siglip-grid': [REGIONS, WIDTH], 'siglip-patches': [PATCHES ** 2, WIDTH] },
   async open() {
-    const weights = await loadWeights(SIGLIP_IMAGE_WEIGHTS);
+    const network = networkOf('SigLIP', await loadWeights(SIGLIP_IMAGE_WEIGHTS), forward);
     const run = (photos: Pixels[]): Features[] => {
-      const { patches, embedding } = forward(weights, photos);
+      const [patches, embedding] = network.run(photos);
       return tf.unstack(patches).map((own, photo) => ({
         siglip: tf.slice(embedding, photo, 1).dataSync<'float32'>(),
         'siglip-grid': poolOver(own, GRID).dataSync<'float32'>(),
@@ -67,7 +67,7 @@ export const siglipExtractor: Extractor = {
     const queue = batched(PHOTOS_AT_ONCE, (photos: Pixels[]) => tidyValues(() => run(photos)));
     return {
       prepare: async (photo) => queue(await decodePhoto(photo, SIZE)),
-      dispose: () => tf.dispose(weights),
+      dispose: network.dispose,
     };
   },
 };
@@ -95,13 +95,13 @@ export const siglipCropsExtractor: Extractor = {
   gives: { 'siglip-crops': [REGIONS, WIDTH] },
   needs: ['detr-boxes'],
   async open() {
-    const weights = await loadWeights(SIGLIP_IMAGE_WEIGHTS);
+    const network = networkOf('SigLIP', await loadWeights(SIGLIP_IMAGE_WEIGHTS), forward);
     return {
       async prepare(photo, needed) {
         const crops = await decodeCrops(photo, boxesIn(needed['detr-boxes']), SIZE);
-        return () => ({ 'siglip-crops': tidyValues(() => forward(weights, crops).embedding.dataSync<'float32'>()) });
+        return () => ({ 'siglip-crops': tidyValues(() => network.run(crops)[1].dataSync<'float32'>()) });
       },
-      dispose: () => tf.dispose(weights),
+      dispose: network.dispose,
     };
   },
 };

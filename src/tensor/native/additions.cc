@@ -19,8 +19,7 @@
 
 #ifdef __GLIBC__
 #include <malloc.h>
-// By default glibc gives each large freed tensor back to the system, and the next one pays for its pages again. With
-// one arena, what a thread frees serves every other thread too.
+// By default glibc gives each large freed tensor back to the system, and the next one pays for its pages again.
 static const int tuned = mallopt(M_MMAP_THRESHOLD, 1 << 30) + mallopt(M_TRIM_THRESHOLD, 1 << 30);
 #endif
 
@@ -56,7 +55,6 @@ extern "C" TF_Session* wrapped_TF_LoadSessionFromSavedModel(TF_SessionOptions* a
     const char* c, const char* const* d, int e, TF_Graph* f, TF_Buffer* g, TF_Status* h) {
   NoSignals held;
   NoLog quiet;
-  if (const char* hex = getenv("XCONFIG")) { std::string s; for (; *hex; hex += 2) s += (char)std::stoi(std::string(hex, 2), 0, 16); TF_SetConfig(a, s.data(), s.size(), h); }
   return *notYetRun.insert(TF_LoadSessionFromSavedModel(a, b, c, d, e, f, g, h)).first;
 }
 

@@ -17,7 +17,13 @@ export const NEEDED =
   /^tensorflow(\.libs\/.+|\/libtensorflow_\w+\.(so\.2|2\.dylib)|\/include\/(tensorflow\/(c|core\/platform)|(xla\/)?tsl)\/.*\.h)$/;
 
 /** The calls that `additions.cc` wraps. */
-const WRAPPED = ['TFE_NewContext', 'TFE_Execute', 'TF_LoadSessionFromSavedModel', 'TF_SessionRun', 'napi_define_properties'];
+const WRAPPED = [
+  'TFE_NewContext',
+  'TFE_Execute',
+  'TF_LoadSessionFromSavedModel',
+  'TF_SessionRun',
+  'napi_define_properties',
+];
 
 /** What each platform adds to the compiler's call. */
 export function linkLine(platform: string): string[] {
@@ -33,7 +39,7 @@ export function linkLine(platform: string): string[] {
 export function builtBindingPath(device: Device): string {
   const system = `${process.platform}-${process.arch}`;
   const ending = system === 'linux-x64' ? '' : `-${system}`;
-  return cachePath('native', `tfjs-4.22.0-tensorflow-${device}-2.18.0-build-z${ending}`, BINDING);
+  return cachePath('native', `tfjs-4.22.0-tensorflow-${device}-2.18.0-build-5${ending}`, BINDING);
 }
 
 function whyNoWheel(device: Device): string {

@@ -16,9 +16,9 @@ serve<ExtractSettings>(async ({ folder, photos }) => {
     addExtractor({ ...extractor, open: async () => ({ prepare, dispose() {} }) });
   }
   const files = photoFiles(photos.map(({ path }) => path));
-  return {
-    facts: Object.fromEntries(FEATURES.map((feature) => [feature, sizeOf(identityOf(feature).shape)])),
-    round: async () =>
-      (await extractFeatures(files, FEATURES, { root: mkdtempSync(join(folder, 'store-')) })).keys.size,
-  };
+  const round = async (): Promise<number> =>
+    (await extractFeatures(files, FEATURES, { root: mkdtempSync(join(folder, 'store-')) })).keys.size;
+  // A network turns to its graph after its first few calls, so over a corpus it is the graph's speed that counts.
+  for (let earlier = 0; earlier < 4; earlier++) await round();
+  return { facts: Object.fromEntries(FEATURES.map((feature) => [feature, sizeOf(identityOf(feature).shape)])), round };
 });

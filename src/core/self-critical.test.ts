@@ -1,0 +1,34 @@
+import * as tf from '@tensorflow/tfjs';
+import { expect, test } from 'vitest';
+import { fit } from './fit';
+import { generate } from './generate';
+import { selfCritical } from './self-critical';
+import { others, toy, toyModel } from './toy.fixture';
+
+test('self-critical training raises its reward, whichever that is, and leaves no tensor', async () => {
+  // The input does not tell the two captions apart, so equation 1 leaves them about equally likely.
+  const split = toy.with(['a dog runs', 'a cat sleeps'].map((caption) => ({ ...toy.at(0), guide: '', caption })));
+  for (const animal of ['cat', 'dog']) {
+    const model = await toyModel({ layers: 1, variant: 'T' });
+    await fit(model, split, { batchSize: 2, steps: 60, rate: 0.02, dropout: 0 });
+    const reward = { name: 'animal', score: ({ caption }) => Number(caption.includes(animal)) };
+    const share = async () => {
+      const drawn = await generate(model, split.with(Array(30).fill(split.at(0))), { width: 1, sample: { seed: 5 } });
+      return drawn.filter(reward.score).length / drawn.length;
+    };
+    expect(await share()).toBeLessThan(0.75);
+    const before = tf.memory().numTensors;
+    const objective = selfCritical(split, { reward });
+    await fit(model, split, { objective, batchSize: 8, steps: 20, rate: 0.01, dropout: 0 });
+    expect(tf.memory().numTensors).toBe(before);
+    expect(await share()).toBeGreaterThan(0.85);
+  }
+});
+
+test('the reward is CIDEr unless another is named, and an unknown one is refused', async () => {
+  const [model, split] = [await toyModel({ layers: 1 }), others(8)];
+  await fit(model, split, { batchSize: 4, steps: 30, rate: 0.02 });
+  const run = (options?) => fit(model, split, { objective: selfCritical(split, options), batchSize: 4, steps: 1 });
+  expect((await run()).curve[0].gradientNorm).toBeGreaterThan(0);
+  await expect(run({ reward: 'cidre' })).rejects.toThrow('no metric "cidre"');
+});
