@@ -180,7 +180,7 @@ test('a loss that turns NaN stops the run and keeps the last good checkpoint', a
   dictated.cider = () => ((good = valuesOf(model)), 1);
   const spoiling = new Examples(4, toy.draw, { ...toyPhotos, read });
   await expect(fit(model, spoiling, { ...SHORT, ...dev, folder })).rejects.toThrow(
-    /NaN at step 4.*last good checkpoint/,
+    /NaN at step 5.*last good checkpoint/, // The batch of step 4 was made before the evaluation.
   );
   expect(valuesOf(await loadModel(folder))).toEqual(good);
 });

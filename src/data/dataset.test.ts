@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { temporaryFolder } from '../corpus/miniatures.fixture';
 import { scenes } from '../corpus/scenes';
 import { dataset } from './dataset';
 
-vi.stubEnv('GUIDED_CAPTIONING_CACHE', temporaryFolder());
+
 
 test('examples in memory keep their guides and splits, and text alone needs no photo', async () => {
   const listed = [
