@@ -79,7 +79,7 @@ export function guideProgress({ pieces }: Tokenizer, guide: number[], caption: r
 function textTensors(
   tokenizer: Tokenizer,
   rows: Pick<Row, 'guide' | 'caption'>[],
-): Omit<Batch, 'examples' | 'features'> {
+): Omit<Batch, 'examples' | 'features' | 'dropout'> {
   const { start, end, padding } = tokenizer;
   const guides = rows.map(({ guide }) => [...guide, end]);
   const read = rows.map(({ caption }) => [start, ...caption]);

@@ -1,11 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { beforeEach, expect, test } from 'vitest';
 import { temporaryFolder } from '../corpus/miniatures.fixture';
 import { scenes } from '../corpus/scenes';
+import { temporaryCache } from '../study/study.fixture';
 import { dataset } from './dataset';
 
-
+beforeEach(() => void temporaryCache());
 
 test('examples in memory keep their guides and splits, and text alone needs no photo', async () => {
   const listed = [
