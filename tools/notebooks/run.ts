@@ -14,9 +14,7 @@ const command = new Command('npm run notebooks --')
   .description('Run notebooks without Jupyter, and write an HTML report.')
   .argument('[notebooks...]', 'paths, or parts of names in notebooks/ (default: all)')
   .addOption(
-    new Option('--quick', 'train for a few steps on a few examples, only to see that every cell runs')
-      .implies({ study: 'scenes-smoke' })
-      .conflicts(['study', 'write']),
+    new Option('--quick', 'train for a few steps, only to see that every cell runs').conflicts(['study', 'write']),
   )
   .option('--jobs <count>', 'how many notebooks run at once', count, Math.min(2, availableParallelism()))
   .option('--study <name>', "overrides what a notebook's notebookStudy() picks")
@@ -25,8 +23,8 @@ const command = new Command('npm run notebooks --')
   .option('--write', 'also save the outputs into the notebooks themselves')
   .option('--pictures <folder>', 'also save each figure there, as a PNG file')
   .option('--no-solutions', 'leave out the solutions of the exercises')
-  .action(async (names: string[], options: RunOptions) => {
-    console.log(await runNotebooks(findNotebooks(names), options));
+  .action(async (names: string[], { quick, ...options }: RunOptions & { quick?: boolean }) => {
+    console.log(await runNotebooks(findNotebooks(names), quick ? { ...options, study: 'scenes-smoke' } : options));
   });
 
 runScript(() => command.parseAsync());
