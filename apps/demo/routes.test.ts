@@ -48,7 +48,7 @@ test("each sample's suggestions are in its photo, their captions say them, and a
       expect.soft(caption).not.toMatch(/\b(\w+) \1\b/);
       expect.soft(await ask('check', { photo, guide }), guide).toMatchObject({ unlikely: false });
     }
-    expect.soft(await ask('check', { photo, guide: 'elephant' }), name).toMatchObject({ unlikely: true });
+    expect.soft(await ask('check', { photo, guide: 'toilet' }), name).toMatchObject({ unlikely: true });
   }
 });
 
