@@ -1,6 +1,6 @@
 /** Multi-head attention (Vaswani et al. 2017, section 3.2). */
 import * as tf from '@tensorflow/tfjs';
-import { hasKernels, kernel, withGradient } from './kernels';
+import { attributesOf, hasKernels, kernel, native, withGradient } from './kernels';
 import { dense } from './ops';
 import * as plain from './plain';
 
@@ -24,8 +24,12 @@ export function joinHeads(x: tf.Tensor): tf.Tensor {
   return tf.reshape(tf.transpose(x, [0, 2, 1, 3]), [batch * length, heads * depth]);
 }
 
+/** For products with a lone row, as in decoding, oneDNN's set-up costs more than the work. It takes over V2, and not V3. */
 function product(a: tf.Tensor, b: tf.Tensor, transposeA = false, transposeB = false): tf.Tensor {
-  return kernel('BatchMatMulV2', [a, b], { adj_x: transposeA, adj_y: transposeB });
+  const flags = { adj_x: transposeA, adj_y: transposeB };
+  if (a.shape[2] !== 1) return kernel('BatchMatMulV2', [a, b], flags);
+  const types = attributesOf({ Ta: a.dtype, Tb: b.dtype, Tout: a.dtype, ...flags });
+  return native().executeSingleOutput('BatchMatMulV3', types, [a, b]);
 }
 
 /**

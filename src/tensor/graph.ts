@@ -1,5 +1,5 @@
 /** A recording as a TensorFlow graph. The stock binding loads graphs only as SavedModels, so each is written as one. */
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Attribute, type Handle, native } from './kernels';
@@ -22,6 +22,10 @@ const BFLOAT16 = 14;
 const PRODUCT = /^(MatMul|BatchMatMulV2|Conv2D)$/;
 
 const loaded = new Map<string, number>();
+
+/** False only where Linux says that the processor has no instructions for bfloat16. TensorFlow then emulates them. */
+export const hasBfloat16 = (): boolean =>
+  process.platform !== 'linux' || native().isUsingGpuDevice || readFileSync('/proc/cpuinfo', 'utf8').includes('bf16');
 
 function attributeText({ name, type, value }: Attribute): string {
   const { TF_ATTR_STRING, TF_ATTR_INT, TF_ATTR_FLOAT, TF_ATTR_BOOL } = native().binding;

@@ -27,6 +27,7 @@ export interface NativeBackend {
     startSavedModel?(id: number, inputs: number[], inputNames: string, outputNames: string): Promise<Handle[]>;
     deleteSavedModel(id: number): void;
   };
+  isUsingGpuDevice: boolean;
   tensorMap: Pick<Map<object, Handle>, 'get' | 'has'>;
   getDTypeInteger(dtype: tf.DataType): number;
   getInputTensorIds(tensors: tf.TensorInfo[]): number[];

@@ -1,5 +1,5 @@
 import type { Case } from '../case';
-import { decode } from './decode';
+import { decode, forced } from './decode';
 import { extract } from './extract';
 import { pretrained } from './pretrained';
 import { meteor, score } from './score';
@@ -15,4 +15,4 @@ export const MAIN_CASES: Record<string, Case> = {
   pretrained,
 };
 
-export const CASES: Record<string, Case> = { ...MAIN_CASES, 'train-paper': trainPaper, meteor };
+export const CASES: Record<string, Case> = { ...MAIN_CASES, 'train-paper': trainPaper, forced, meteor };
