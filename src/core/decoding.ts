@@ -1,5 +1,6 @@
 /** The Transformer a subtoken at a time. The keys and values of what a beam has said are kept from step to step. */
 import * as tf from '@tensorflow/tfjs';
+import { valueReader } from '../tensor/filled';
 import { logOf, topK } from '../tensor/ops';
 import { trace } from '../tensor/trace';
 import type { Tokenizer } from '../text/vocabulary';
@@ -57,6 +58,7 @@ export function decoding(network: Network, tokenizer: Tokenizer): { decoder(batc
     const isLarge = examples.length >= TRACED_BATCH;
     const run = isLarge ? large : small;
     const guideIds = examples.map(({ guide }) => (network.settings.copy ? tokenizer.encode(guide) : []));
+    const read = valueReader();
     let encoded: tf.Tensor[] | undefined; // An example's beams share these.
     let [inBatch, past] = [[...examples.keys()], [] as tf.Tensor[]];
     return {
@@ -87,13 +89,10 @@ export function decoding(network: Network, tokenizer: Tokenizer): { decoder(batc
         const outputs = await run.step.start(network, encoded, input, best).finally(() => tf.dispose(input));
         const results = outputs.splice(0, best ? 2 : 1);
         past = outputs;
-        const [values, ids] = await Promise.all(results.map((result) => result.data()));
+        const [values, ids] = await Promise.all([read(results[0]), results[1]?.data<'int32'>()]);
         tf.dispose(results);
         const real = (values.length / rows.length) * beams.length;
-        return {
-          values: values.subarray(0, real) as Float32Array,
-          ids: ids?.subarray(0, real) as Int32Array | undefined,
-        };
+        return { values: values.subarray(0, real), ids: ids?.subarray(0, real) };
       },
       dispose: () => tf.dispose([encoded ?? [], past]),
     };

@@ -23,7 +23,8 @@ export interface NativeBackend {
     executeOp(name: string, attributes: Attribute[], inputs: number[], outputs: number): Handle[];
     loadSavedModel(folder: string, tags: string): number;
     runSavedModel(id: number, inputs: number[], inputNames: string, outputNames: string): Handle[];
-    /** Our addition, which the package's own binding lacks. */
+    /** Our two additions, which the package's own binding lacks. */
+    readTensor?(id: number, into: Float32Array): void;
     startSavedModel?(id: number, inputs: number[], inputNames: string, outputNames: string): Promise<Handle[]>;
     deleteSavedModel(id: number): void;
   };

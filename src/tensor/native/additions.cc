@@ -8,13 +8,14 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
+#include <cstring>
 #include <memory>
 #include <set>
 #include <sstream>
 #include <unordered_map>
 #include <vector>
 #include "tensorflow/c/eager/c_api.h"
-#define private public  // startSavedModel needs the binding's tables of tensors and sessions.
+#define private public  // Our two functions need the binding's tables of tensors and sessions.
 #include "binding/tfjs_backend.h"
 
 #ifdef __GLIBC__
@@ -143,10 +144,28 @@ static napi_value startSavedModel(napi_env env, napi_callback_info call) {
   return value;
 }
 
+// Copies a tensor's values into a Float32Array, as far as that has room.
+static napi_value readTensor(napi_env env, napi_callback_info call) {
+  size_t count = 2, length;
+  napi_value args[2];
+  napi_get_cb_info(env, call, &count, args, nullptr, nullptr);
+  tfnodejs::TFJSBackend* backend;
+  napi_get_instance_data(env, reinterpret_cast<void**>(&backend));
+  int32_t id;
+  void* values;
+  napi_get_value_int32(env, args[0], &id);
+  napi_get_typedarray_info(env, args[1], nullptr, &length, &values, nullptr, nullptr);
+  TF_Status* status = TF_NewStatus();
+  TF_Tensor* tensor = TFE_TensorHandleResolve(backend->tfe_handle_map_.at(id), status);
+  if (tensor) memcpy(values, TF_TensorData(tensor), std::min(4 * length, TF_TensorByteSize(tensor)));
+  else napi_throw_error(env, nullptr, TF_Message(status));
+  TF_DeleteTensor(tensor), TF_DeleteStatus(status);
+  return nullptr;
+}
+
 extern "C" napi_status wrapped_napi_define_properties(napi_env env, napi_value exports, size_t count,
                                                       const napi_property_descriptor* properties) {
-  napi_value start;
-  napi_create_function(env, nullptr, 0, startSavedModel, nullptr, &start);
-  napi_set_named_property(env, exports, "startSavedModel", start);
+  const napi_property_descriptor ours[] = {{"startSavedModel", nullptr, startSavedModel}, {"readTensor", nullptr, readTensor}};
+  napi_define_properties(env, exports, 2, ours);
   return napi_define_properties(env, exports, count, properties);
 }

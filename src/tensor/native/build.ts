@@ -39,7 +39,7 @@ export function linkLine(platform: string): string[] {
 export function builtBindingPath(device: Device): string {
   const system = `${process.platform}-${process.arch}`;
   const ending = system === 'linux-x64' ? '' : `-${system}`;
-  return cachePath('native', `tfjs-4.22.0-tensorflow-${device}-2.18.0-build-5${ending}`, BINDING);
+  return cachePath('native', `tfjs-4.22.0-tensorflow-${device}-2.18.0-build-6${ending}`, BINDING);
 }
 
 function whyNoWheel(device: Device): string {

@@ -19,6 +19,7 @@ serve(async ({ folder, captions, width, length, forceGuide }: DecodeSettings) =>
   return {
     // `generate` decodes a photo and guide once, however often they come.
     facts: { parameters: parameterCount(model.settings), 'distinct photos': new Set(photos).size },
-    round: async () => (await generate(model, split, { width, forceGuide, minLength: length, maxLength: length })).length,
+    round: async () =>
+      (await generate(model, split, { width, forceGuide, minLength: length, maxLength: length })).length,
   };
 });
