@@ -1,8 +1,16 @@
 /** Fixed computations, by which two backends or devices can be held against each other. */
 import { readFileSync } from 'node:fs';
 import * as tf from '@tensorflow/tfjs';
-import { batches, createModel, Examples, generate, type Model, type TrainingSettings, trainingSettings } from '../core';
-import { Trainer } from '../core/trainer';
+import {
+  batches,
+  createModel,
+  Examples,
+  generate,
+  type Model,
+  Trainer,
+  type TrainingSettings,
+  trainingSettings,
+} from '../core';
 import { packagePath } from '../io/paths';
 import { seeded } from '../io/random';
 import { convolve } from '../tensor/convolution';

@@ -2,7 +2,7 @@
 import * as tf from '@tensorflow/tfjs';
 import { valueReader } from '../tensor/filled';
 import { logOf, topK } from '../tensor/ops';
-import { trace } from '../tensor/trace';
+import { trace, type Traced } from '../tensor/trace';
 import type { Tokenizer } from '../text/vocabulary';
 import { type Batch, guideProgress } from './batch';
 import type { Decoder } from './model';
@@ -47,8 +47,10 @@ function step(network: Network, encoded: tf.Tensor[], input: StepInput, best?: n
   return [logOf(values), ...(indices ? [indices] : []), ...flat(present)];
 }
 
+type Graphs = { encoderOutput: Traced<Parameters<typeof encoderOutput>>; step: Traced<Parameters<typeof step>> };
+
 export function decoding(network: Network, tokenizer: Tokenizer): { decoder(batch: Batch): Decoder; dispose(): void } {
-  const graphs = (worthwhile: boolean) => {
+  const graphs = (worthwhile: boolean): Graphs => {
     const options = { name: 'Decoding', pure: true, worthwhile };
     return { encoderOutput: trace(encoderOutput, options), step: trace(step, options) };
   };

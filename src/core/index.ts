@@ -26,6 +26,6 @@ export type { Adjust, Sampling } from './search-rules';
 export { selfCritical, type SelfCriticalOptions } from './self-critical';
 export { GUIDE, type ModelSettings, parseVariant, type Size, SIZES, variantOf } from './settings';
 export { trainedOnWarning } from './trained-on';
-export type { Objective } from './trainer';
+export { type Objective, Trainer } from './trainer';
 export { trainingSettings, type TrainingSettings } from './training-settings';
 export { parameterCount, weightSpecs } from './weights';

@@ -55,7 +55,11 @@ function faultOf({ image, caption, guide }: Example, reader: Reader): string | u
   return undefined;
 }
 
-async function* cleanExamples(reader: Reader, report: Reading, splitOf?: (image: string) => Split) {
+async function* cleanExamples(
+  reader: Reader,
+  report: Reading,
+  splitOf?: (image: string) => Split,
+): AsyncGenerator<Example> {
   const photos = new PhotoSet();
   for await (const { place, example } of reader.entries(report)) {
     if (!example.image && example.imageId === undefined && example.id) record(report.warnings, ID_AS_PHOTO, place);

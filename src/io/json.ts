@@ -34,7 +34,10 @@ export interface JsonItem {
 const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
 
 /** Finds the brackets and commas that stand between items. A comma between members is given as ";". */
-function marksIn(text: string, state: { open: string; nested: number; inString: boolean; escaped: boolean }) {
+function marksIn(
+  text: string,
+  state: { open: string; nested: number; inString: boolean; escaped: boolean },
+): [at: number, mark: string][] {
   let { open, nested, inString, escaped } = state;
   const marks: [at: number, mark: string][] = [];
   for (let at = 0; at < text.length; at++) {

@@ -53,7 +53,11 @@ function firstRecord(lines: Line[], delimiter: string, atEnd: boolean): [number,
 }
 
 /** A record has no `cells` if a quotation mark opens on its line and is never closed. */
-export async function* readRecords(lines: AsyncIterable<Line>, delimiter: string, afterLine: number) {
+export async function* readRecords(
+  lines: AsyncIterable<Line>,
+  delimiter: string,
+  afterLine: number,
+): AsyncGenerator<{ line: number; cells?: string[] }> {
   const waiting: Line[] = [];
   const take = (atEnd: boolean): { line: number; cells?: string[] } | undefined => {
     const record = waiting.length > 0 ? firstRecord(waiting, delimiter, atEnd) : undefined;

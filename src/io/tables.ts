@@ -62,11 +62,13 @@ export async function findHeader(path: string, encoding: string | undefined, cho
   return headers.sort((a, b) => missing(a) - missing(b) || a.line - b.line || b.names.length - a.names.length)[0];
 }
 
+type Fields = { line: number; place: string; fields: JsonObject | string };
+
 /** Streams each row's fields by name, or the reason why it has none. Rows with nothing in them are not rows. */
-export async function* readFields(path: string, header: Header, encoding?: string) {
+export async function* readFields(path: string, header: Header, encoding?: string): AsyncGenerator<Fields> {
   const { line: after, delimiter, names, required, optional } = header;
   const [lines, file] = [readLines(path, encoding), basename(path)];
-  const row = (line: number, fields: JsonObject | string) => ({ line, place: `${file} line ${line}`, fields });
+  const row = (line: number, fields: JsonObject | string): Fields => ({ line, place: `${file} line ${line}`, fields });
   if (delimiter === undefined) {
     for await (const { line, text } of lines) if (text.trim() !== '') yield row(line, jsonFields(text));
     return;
@@ -103,7 +105,8 @@ export function jsonFields(text: string): JsonObject | string {
 
 function chooser({ columns, optional = [], aliases }: TableOptions<string>): Chooser {
   return (names) => {
-    const nameOf = (column: string) => [column, ...(aliases?.[column] ?? [])].find((name) => names.includes(name));
+    const nameOf = (column: string): string | undefined =>
+      [column, ...(aliases?.[column] ?? [])].find((name) => names.includes(name));
     return { required: columns.map(nameOf), optional: optional.map(nameOf) };
   };
 }
@@ -114,9 +117,12 @@ export async function hasColumns(path: string, options: TableOptions<string>): P
 }
 
 /** Streams the rows of a table whose columns are known. A cell is trimmed, and empty if its column is absent. */
-export async function* readTable<Column extends string>(path: string, options: TableOptions<Column>) {
+export async function* readTable<Column extends string>(
+  path: string,
+  options: TableOptions<Column>,
+): AsyncGenerator<{ line: number; cells: Record<Column, string> }> {
   const [{ columns, optional = [], encoding, onBadRow }, choose] = [options, chooser(options)];
-  const lacking = (names: string[]) =>
+  const lacking = (names: string[]): string | undefined =>
     columns.filter((_, at) => !choose(names).required[at]).map((name) => noColumn(name, names))[0];
   const header = await findHeader(path, encoding, choose);
   const needs = `${lacking(header.names)}. The table needs a header row that names: ${columns.join(', ')}`;

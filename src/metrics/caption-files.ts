@@ -3,6 +3,7 @@ import { basename } from 'node:path';
 import { checkColumns } from '../corpus/columns';
 import type { PhotoIds } from '../corpus/ids';
 import { openReader } from '../corpus/open';
+import type { Reader } from '../corpus/reader';
 import { describeFindings, emptyReport } from '../corpus/report';
 import type { ReadOptions, Split } from '../corpus/types';
 import { UserError } from '../io/errors';
@@ -21,8 +22,14 @@ export interface CaptionFileOptions extends ReadOptions {
   onWarning?: (message: string) => void;
 }
 
+export type CaptionFile = Reader & { path: string; rows: CaptionRow[] };
+
 /** The file must have the `required` columns. The others of `options.columns` may be meant for another file. */
-export async function readCaptions(path: string, options: CaptionFileOptions, required = options.columns) {
+export async function readCaptions(
+  path: string,
+  options: CaptionFileOptions,
+  required = options.columns,
+): Promise<CaptionFile> {
   const reader = await openReader(path, { use: 'references', ...options });
   checkColumns([{ ...reader, path }], required);
   const within = (place: string): string => place.replace(`${basename(path)} `, '');

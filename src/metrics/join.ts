@@ -3,7 +3,7 @@ import { checkColumns } from '../corpus/columns';
 import { photoKeys, photoOf } from '../corpus/ids';
 import type { Columns } from '../corpus/types';
 import { UserError } from '../io/errors';
-import { type CaptionFileOptions, type CaptionRow, readCaptions } from './caption-files';
+import { type CaptionFile, type CaptionFileOptions, type CaptionRow, readCaptions } from './caption-files';
 import { listIds, type ScoredCaption } from './items';
 
 export interface JoinOptions extends CaptionFileOptions {
@@ -23,7 +23,7 @@ type Key = (row: CaptionRow) => string;
 const idOf: Key = (row) => (row.id ?? row.imageId ?? row.image)!;
 const isGrouped = ({ columns, referenceColumns }: JoinOptions): boolean => Boolean(columns?.id ?? referenceColumns?.id);
 
-function openReferences(path: string, { referenceColumns = {}, ...options }: JoinOptions) {
+function openReferences(path: string, { referenceColumns = {}, ...options }: JoinOptions): Promise<CaptionFile> {
   return readCaptions(path, { ...options, columns: { ...options.columns, ...referenceColumns } }, referenceColumns);
 }
 

@@ -34,7 +34,11 @@ export async function withObjects(captions: readonly ScoredCaption[], path: stri
   return captions.map((caption, at) => ({ ...caption, objects: found[at].flatMap((id) => classNames.get(id) ?? []) }));
 }
 
-function lookUp(captions: readonly ScoredCaption[], find: (name: string) => string | undefined, fault: string) {
+function lookUp(
+  captions: readonly ScoredCaption[],
+  find: (name: string) => string | undefined,
+  fault: string,
+): string[] {
   const found = new Map([...new Set(captions.map(({ id, image }) => `${image ?? id}`))].map((at) => [at, find(at)]));
   const missing = [...found.keys()].filter((name) => !found.get(name));
   if (missing.length > 0) throw new UserError(`${fault}: ${listIds(missing)}. Nothing was scored.`);

@@ -43,7 +43,12 @@ async function chainsWithBoxes(path: string): Promise<Set<string>> {
   return new Set(boxesIn(await text(readText(path))).flatMap(({ chains }) => chains));
 }
 
-async function* phrasesOf(folder: string, id: string, report: ReadReport, encoding?: string) {
+async function* phrasesOf(
+  folder: string,
+  id: string,
+  report: ReadReport,
+  encoding?: string,
+): AsyncGenerator<{ place: string; caption: string }> {
   const boxed = await chainsWithBoxes(join(folder, 'Annotations', `${id}.xml`)).catch((error: unknown) => {
     record(report.warnings, 'the boxes cannot be read', `Annotations/${id}.xml: ${messageOf(error)}`);
     return new Set<string>();

@@ -60,7 +60,8 @@ async function shapeOf(path: string, options: ReadOptions): Promise<Shape> {
   if (list === 'annotations') return cocoShape(files, options);
   if ('regions' in objectOf(main.value)) return { format: 'Visual Genome', heldOut: DEV_ONLY, rowsOf: regionsOf };
   const cells = valuesOf(list).map((row) => listOf(row).map(textOf));
-  const named = (row: unknown[]) => Object.fromEntries(row.map((cell, at) => [textOf(header[at] ?? at + 1), cell]));
+  const named = (row: unknown[]): Record<string, unknown> =>
+    Object.fromEntries(row.map((cell, at) => [textOf(header[at] ?? at + 1), cell]));
   const guessed = header.length > 0 ? undefined : plainColumns(cells, options);
   const format = list === 'images' ? 'Karpathy splits' : 'JSON list';
   return { format, list, guessed, rowsOf: ({ value }) => [Array.isArray(value) ? named(value) : value] };

@@ -70,7 +70,7 @@ const T2_GUIDING: LineFormat = {
 
 /** The format that most of the opening `lines` have, if any. */
 export function lineRows(path: string, lines: string[], encoding?: string): Rows | undefined {
-  const fits = ({ line, sign = line }: LineFormat) =>
+  const fits = ({ line, sign = line }: LineFormat): boolean =>
     2 * lines.filter((text) => sign.test(text)).length >= lines.length;
   const format = URLS_HEADER.test(lines[0]) ? CONCEPTUAL : [CONCEPTUAL, FLICKR8K, T2_GUIDING].find(fits);
   async function* read(report: Reading): AsyncGenerator<Row> {

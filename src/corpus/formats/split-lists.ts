@@ -7,8 +7,10 @@ import { record } from '../report';
 import { splitCalled } from '../splits';
 import { type CorpusOptions, type ReadReport, type Split, SPLITS } from '../types';
 
+type SplitLists = { splits: Map<string, Split>; warn(report: ReadReport): void };
+
 /** `lists` matches the names of the lists, with the split as its group. A photo in two lists counts as held out. */
-export async function readSplitLists(folders: string[], lists: RegExp) {
+export async function readSplitLists(folders: string[], lists: RegExp): Promise<SplitLists> {
   const [splits, repeated, files] = [new Map<string, Split>(), [] as string[], filesIn(folders, lists)];
   for (const split of SPLITS) {
     const path = files.find((file) => splitCalled(lists.exec(basename(file))![1]) === split) ?? '';
@@ -17,11 +19,11 @@ export async function readSplitLists(folders: string[], lists: RegExp) {
       splits.set(text.trim(), split);
     }
   }
-  return { splits, warn: ({ warnings }: ReadReport) => repeated.forEach((at) => record(warnings, IN_TWO_SPLITS, at)) };
+  return { splits, warn: ({ warnings }) => repeated.forEach((at) => record(warnings, IN_TWO_SPLITS, at)) };
 }
 
 /** Flickr8k's lists, from beside a file or beside the photos. Its archive of text unpacks into a folder of its own. */
-export function flickr8kLists(folder: string, { photos }: CorpusOptions): ReturnType<typeof readSplitLists> {
+export function flickr8kLists(folder: string, { photos }: CorpusOptions): Promise<SplitLists> {
   const roots = photos ? [folder, photos, join(photos, '..')] : [folder];
   const folders = roots.flatMap((root) => foldersWithin(root, /^flickr_?8k_text$/i, 1));
   return readSplitLists(folders, /^flickr_8k\.(\w+)images\.txt$/i);

@@ -48,11 +48,17 @@ function cellOf(fields: JsonObject, name?: string): string | undefined {
   return textOf(isObject(value) ? value.path : value).trim() || undefined;
 }
 
-function checkedLayout(path: string, names: string[], opening: JsonObject[], options: ReadOptions, guessed?: Columns) {
+function checkedLayout(
+  path: string,
+  names: string[],
+  opening: JsonObject[],
+  options: ReadOptions,
+  guessed?: Columns,
+): Layout {
   const { photo, id, caption } = layoutOf(names, options, guessed);
   // A column of file names is the photos', whatever it is called.
   const isPhoto = (text = ''): boolean => PHOTO_EXTENSION.test(text);
-  const arePhotos = (name: string) => opening.length > 0 && opening.every((row) => isPhoto(cellOf(row, name)));
+  const arePhotos = (name: string): boolean => opening.length > 0 && opening.every((row) => isPhoto(cellOf(row, name)));
   const image = photo[0] === id[0] ? names.find((name) => !isPhoto(name) && arePhotos(name)) : undefined;
   const layout = layoutOf(names, options, { image, ...guessed });
   const lacking = caption.length === 0 && options.use !== 'pairs' ? 'caption' : layout.photo.length === 0 && 'image';
@@ -62,8 +68,14 @@ function checkedLayout(path: string, names: string[], opening: JsonObject[], opt
   throw new UserError(`${path} has captions in ${caption.join(', ')}. Choose, as in --columns caption=${caption[0]}.`);
 }
 
+type Said = Pick<Example, 'image' | 'imageId' | 'id' | 'guide'> & {
+  number?: string;
+  split?: string;
+  captions: string[];
+};
+
 /** What a row says, or the reason why it cannot be used. */
-function rowOf(fields: JsonObject, layout: Layout, { use }: ReadOptions) {
+function rowOf(fields: JsonObject, layout: Layout, { use }: ReadOptions): Said | string {
   const cell = (role: keyof Layout): string | undefined => cellOf(fields, layout[role][0]);
   // Flickr8k's "a.jpg#0" numbers a caption of the photo a.jpg.
   const [key, photo = cell('image')] = /^(.+\.(?:jpe?g|png))(?:#[a-z]+)?#\d+$/i.exec(cell('image') ?? '') ?? [];
