@@ -61,8 +61,9 @@ export function networkOf<Parts extends tf.TensorContainer>(
   name: string,
   weights: Parts,
   forward: (weights: Parts, photos: tf.Tensor) => tf.Tensor[],
+  eagerCalls = 8,
 ): Network {
-  const graph = trace((photos: tf.Tensor) => forward(weights, photos), { name, pure: true, eagerCalls: 8 });
+  const graph = trace((photos: tf.Tensor) => forward(weights, photos), { name, pure: true, eagerCalls });
   return {
     run(photos) {
       const fill = (values: Float32Array): void => photos.forEach(({ data }, at) => values.set(data, at * data.length));

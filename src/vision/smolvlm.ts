@@ -10,7 +10,7 @@ import { project } from '../tensor/frozen';
 import { tidyValues } from '../tensor/tidy';
 import { decodePhoto } from './decode';
 import type { Extractor } from './extractor';
-import { layersOf, loadWeights, type Weights } from './pretrained';
+import { layersOf, loadWeights, networkOf, type Weights } from './pretrained';
 import { encode } from './siglip';
 
 type Part = 'model.vision_model.' | 'model.connector.' | 'model.text_model.' | 'lm_head.';
@@ -149,15 +149,14 @@ export function smolvlmExtractor(name: string): Extractor {
         ...(await loadPart(base, 'model.vision_model.')),
         ...(await loadPart(base, 'model.connector.')),
       };
+      const network = networkOf('SmolVLM', weights, (own, pixels) => [forward(config, own, pixels)], 1);
       const side = config.vision_config.image_size;
       return {
         async prepare(photo) {
-          const { data } = await decodePhoto(photo, { width: side, height: side }, 'lanczos3');
-          return () => ({
-            [name]: tidyValues(() => forward(config, weights, tf.tensor(new Float32Array(data))).dataSync<'float32'>()),
-          });
+          const pixels = await decodePhoto(photo, { width: side, height: side }, 'lanczos3');
+          return () => ({ [name]: tidyValues(() => network.run([pixels])[0].dataSync<'float32'>()) });
         },
-        dispose: () => tf.dispose(weights),
+        dispose: network.dispose,
       };
     },
   };
