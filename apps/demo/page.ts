@@ -27,6 +27,7 @@ article header p { grid-column: 1 / -1 } mark { padding: 0 .3rem; border-radius:
 h2 { font-size: 1.1rem; margin: 0; color: #005a8d; min-width: 0; white-space: nowrap; overflow: hidden; text-overflow: ellipsis }
 article button { padding: 0 .3rem } article header > button { font-size: .875rem; min-width: 1.6rem; min-height: 1.6rem }
 .words button { margin: 1px } .caption { font-size: 1.1rem } .failed { color: #8a2300 }
+header:has(+ div .failed) p:has(.failed) { display: none }
 #work.shaded .text:not(:only-child), #work:not(.shaded) :is(.words, #regions, #attention) { display: none }
 @media (min-width: 700px) {
   #work { grid-template: auto minmax(0, 1fr) / minmax(0, 1fr) minmax(0, 1fr); --height: 42vh }

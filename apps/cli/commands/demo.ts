@@ -7,23 +7,25 @@ import { serve } from '../../loopback';
 import { repeated, wholeNumber } from '../arguments';
 import { note, printResult } from '../output';
 
-const DEFAULT_MODELS = ['shipped'];
+/** Each with its name on the page. */
+const DEFAULT_MODELS = new Map([
+  ['shipped', 'The paper’s model'],
+  ['pretrained', 'The pretrained model'],
+]);
 
 /** A folder's own name, unless another model has it too. */
 function nameAmong(source: string, all: string[]): string {
+  if (DEFAULT_MODELS.has(source)) return DEFAULT_MODELS.get(source) as string;
   return all.filter((other) => basename(other) === basename(source)).length > 1 ? source : basename(source);
 }
 
 export function define(command: Command): void {
+  const defaults = [...DEFAULT_MODELS.keys()];
   command
     .description('serve a page on this machine: one photo, and its captions for several guides side by side')
-    .option(
-      '--model <folder>',
-      `a model's name or folder; may be repeated (default: ${DEFAULT_MODELS.join(', ')})`,
-      repeated,
-    )
+    .option('--model <folder>', `a model's name or folder; may be repeated (default: ${defaults.join(', ')})`, repeated)
     .option('--port <number>', '0 takes any free one', wholeNumber(0, 65535), 8710)
-    .action(async ({ model = DEFAULT_MODELS, port, json }: { model?: string[]; port: number; json?: boolean }) => {
+    .action(async ({ model = defaults, port, json }: { model?: string[]; port: number; json?: boolean }) => {
       const models = model.map((source) => new ModelProcess(nameAmong(source, model), source));
       const loading = models.map((each) => each.ready());
       // The page opens with the first model that is ready. It shows how far the others are.
