@@ -19,7 +19,7 @@ test('no files import each other in a circle, not even for types', () => {
     seen.add(file);
     for (const next of importsOf(file)) visit(next, [...trail, file]);
   };
-  for (const folder of ['src'])
+  for (const folder of ['src', 'apps'])
     for (const name of readdirSync(folder, { recursive: true, encoding: 'utf8' }))
       if (name.endsWith('.ts') && !/\.(test|fixture)\.ts$/.test(name)) visit(join(folder, name), []);
   expect(seen.size).toBeGreaterThan(100);

@@ -3,7 +3,7 @@ import type { Inspection } from '../../src/captioning/inspect';
 import type { Dom } from '../page';
 import type { AttentionView } from './attention-script';
 import type { Check } from './model-child';
-import type { Photo, ServerCalls } from './page-script';
+import type { Photo, ServerCalls } from './server-script';
 
 export interface Cards {
   /** The new card stands first, and takes the place of one that asked the same. */

@@ -2,7 +2,8 @@
 import { pageHtml } from '../page';
 import { attentionView } from './attention-script';
 import { captionCards } from './cards-script';
-import { type DemoData, runDemo, serverCalls } from './page-script';
+import { type DemoData, runDemo } from './page-script';
+import { serverCalls } from './server-script';
 
 /** The page is one screen high. Only the captions scroll, so the photo stays in view. */
 const STYLE = `
