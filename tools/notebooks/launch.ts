@@ -16,6 +16,17 @@ function publishWithoutDelay(): void {
   };
 }
 
+/** tslab reads requests while its sockets are still being bound. A reply then throws, and the kernel never answers again. */
+function bindBeforeListening(): void {
+  type Server = { connInfo: { transport: string; ip: string } };
+  const { ZmqServer } = load('./jupyter') as typeof import('tslab/dist/jupyter');
+  Object.assign(ZmqServer.prototype, {
+    bindSocket(this: Server, socket: import('zeromq').Socket, port: number): void {
+      socket.bindSync(`${this.connInfo.transport}://${this.connInfo.ip}:${port}`);
+    },
+  });
+}
+
 /** tslab finds an earlier cell's variable in `{ photo: photo }`, but not in `{ photo }`. */
 function spellOutShorthands(): void {
   const spelledOut = (code: string): string =>
@@ -29,5 +40,6 @@ endWithParent();
 publishWithoutDelay();
 spellOutShorthands();
 stopCleanly();
+bindBeforeListening();
 const { startKernel } = load('./main') as typeof import('tslab/dist/main');
 startKernel({ configPath: process.argv[2], enableFindLocal: false });
