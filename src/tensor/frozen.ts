@@ -1,11 +1,7 @@
 /** Operations for a network whose own weights are not trained: they neither compute nor keep anything for those. */
 import * as tf from '@tensorflow/tfjs';
-import { hasKernels, kernel, withGradient } from './kernels';
-
-function product(a: tf.Tensor, b: tf.Tensor, transposeA: boolean, transposeB: boolean): tf.Tensor {
-  if (hasKernels()) return kernel('MatMul', [a, b], { transpose_a: transposeA, transpose_b: transposeB });
-  return tf.matMul(transposeA ? tf.transpose(a) : a, transposeB ? tf.transpose(b) : b);
-}
+import { withGradient } from './kernels';
+import { product } from './ops';
 
 /** x · weightᵀ. Only a weight that is a variable gets a gradient. */
 export function project(x: tf.Tensor, weight: tf.Tensor): tf.Tensor {

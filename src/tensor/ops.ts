@@ -3,7 +3,9 @@ import * as tf from '@tensorflow/tfjs';
 import { hasKernels, kernel, withGradient } from './kernels';
 import * as plain from './plain';
 
-function product(a: tf.Tensor, b: tf.Tensor, transposeA = false, transposeB = false): tf.Tensor {
+/** A matrix product, for use inside `withGradient`. */
+export function product(a: tf.Tensor, b: tf.Tensor, transposeA = false, transposeB = false): tf.Tensor {
+  if (!hasKernels()) return tf.matMul(transposeA ? tf.transpose(a) : a, transposeB ? tf.transpose(b) : b);
   return kernel('MatMul', [a, b], { transpose_a: transposeA, transpose_b: transposeB });
 }
 
