@@ -1,5 +1,6 @@
 /** Examples as tensors. A model sees nothing else, so its loss is a function of tensors that can be traced. */
 import * as tf from '@tensorflow/tfjs';
+import type { Random } from '../io/random';
 import { filledTensor } from '../tensor/filled';
 import { nextState } from '../text/holding';
 import type { Tokenizer } from '../text/vocabulary';
@@ -129,4 +130,15 @@ export function withCaptions(
     ...textTensors(tokenizer, rows),
     dropout,
   };
+}
+
+/** Regions tell one training photo from another too well, and a model learns those photos by heart. */
+export function withoutRegions(features: Batch['features'], share: number, random: Random): Batch['features'] {
+  const blanked = Object.entries(features).map(([name, values]) => {
+    const [examples, regions] = values.shape as number[];
+    if (regions === 1) return [name, values];
+    const kept = Array.from({ length: examples * regions }, () => Number(random() >= share));
+    return [name, tf.mul(values, tf.tensor(kept, [examples, regions, 1]))];
+  });
+  return Object.fromEntries(blanked);
 }

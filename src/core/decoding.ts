@@ -50,11 +50,11 @@ function step(network: Network, encoded: tf.Tensor[], input: StepInput, best?: n
 type Graphs = { encoderOutput: Traced<Parameters<typeof encoderOutput>>; step: Traced<Parameters<typeof step>> };
 
 export function decoding(network: Network, tokenizer: Tokenizer): { decoder(batch: Batch): Decoder; dispose(): void } {
-  const graphs = (worthwhile: boolean): Graphs => {
-    const options = { name: 'Decoding', pure: true, worthwhile };
+  const graphs = (eagerCalls: number): Graphs => {
+    const options = { name: 'Decoding', pure: true, eagerCalls };
     return { encoderOutput: trace(encoderOutput, options), step: trace(step, options) };
   };
-  const [small, large] = [graphs(false), graphs(true)];
+  const [small, large] = [graphs(Infinity), graphs(0)];
 
   function decoder({ examples, features, guides, guideMask }: Batch): Decoder {
     const isLarge = examples.length >= TRACED_BATCH;

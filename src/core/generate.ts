@@ -43,14 +43,8 @@ export interface Generated {
 
 export const GENERATE_RULES = {
   ...{ width: is.count, lengthPenalty: is.number, minLength: is.whole, maxLength: is.count, noRepeat: is.count },
-  ...{
-    forceGuide: is.boolean,
-    sample: is.object,
-    adjust: is.function,
-    onStep: is.function,
-    onProgress: is.function,
-    signal: is.object,
-  },
+  ...{ forceGuide: is.boolean, sample: is.object, adjust: is.function },
+  ...{ onStep: is.function, onProgress: is.function, signal: is.object },
 };
 
 const BATCH_SIZE = 64;

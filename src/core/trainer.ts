@@ -1,10 +1,10 @@
 /** One step of training: the objective's gradient, clipping, and the optimizer's update. */
 import * as tf from '@tensorflow/tfjs';
 import { UserError } from '../io/errors';
-import { type Random, seeded } from '../io/random';
+import { seeded } from '../io/random';
 import { DropoutMasks } from '../tensor/dropout';
 import { isPure, trace, type Traced } from '../tensor/trace';
-import { type Batch, disposeBatch } from './batch';
+import { type Batch, disposeBatch, withoutRegions } from './batch';
 import type { Model } from './model';
 import { OPTIMIZERS } from './optimizers';
 import type { TrainingSettings } from './training-settings';
@@ -49,8 +49,8 @@ export class Trainer {
     const optimizer = OPTIMIZERS[settings.optimizer];
     this.masks = new DropoutMasks(settings.dropout);
     this.moments = trained.map((weight) => Array.from({ length: optimizer.moments }, () => tf.zerosLike(weight)));
-    const worthwhile = !model.eager && settings.steps * settings.accumulate >= TRACED_BATCHES;
-    const options = { name: 'Training', worthwhile };
+    const isEager = model.eager || settings.steps * settings.accumulate < TRACED_BATCHES;
+    const options = { name: 'Training', eagerCalls: isEager && settings.precision === 'float32' ? Infinity : 0 };
 
     // Gives the summed loss, the squared norm of the gradient so far, and that gradient.
     this.differentiate = trace(
@@ -138,17 +138,6 @@ export class Trainer {
       return moments;
     });
   }
-}
-
-/** Regions tell one training photo from another too well, and a model learns those photos by heart. */
-function withoutRegions(features: Batch['features'], share: number, random: Random): Batch['features'] {
-  const blanked = Object.entries(features).map(([name, values]) => {
-    const [examples, regions] = values.shape as number[];
-    if (regions === 1) return [name, values];
-    const kept = Array.from({ length: examples * regions }, () => Number(random() >= share));
-    return [name, tf.mul(values, tf.tensor(kept, [examples, regions, 1]))];
-  });
-  return Object.fromEntries(blanked);
 }
 
 function checked(losses: tf.Tensor, { mask }: Batch): tf.Tensor {

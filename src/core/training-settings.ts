@@ -58,31 +58,12 @@ const DEFAULTS: Omit<TrainingSettings, 'steps' | 'warmupSteps'> = {
 };
 
 export const TRAINING_RULES = {
-  ...{
-    optimizer: is.oneOf(['adamw', 'sgd']),
-    rate: is.positive,
-    warmupSteps: is.whole,
-    decay: is.share,
-    decaySteps: is.count,
-  },
-  ...{
-    weightDecay: is.share,
-    clip: is.positive,
-    dropout: is.share,
-    regionDropout: is.share,
-    batchSize: is.count,
-    accumulate: is.count,
-    epochs: is.positive,
-  },
-  ...{
-    steps: is.count,
-    evaluations: is.count,
-    patience: is.count,
-    devSample: is.count,
-    madeUpGuides: is.share,
-    unguided: is.share,
-  },
-  ...{ precision: is.oneOf(['float32', 'bfloat16']), seed: is.number },
+  optimizer: is.oneOf(['adamw', 'sgd']),
+  precision: is.oneOf(['float32', 'bfloat16']),
+  ...{ rate: is.positive, warmupSteps: is.whole, decay: is.share, decaySteps: is.count, clip: is.positive },
+  ...{ weightDecay: is.share, dropout: is.share, regionDropout: is.share, madeUpGuides: is.share, unguided: is.share },
+  ...{ batchSize: is.count, accumulate: is.count, epochs: is.positive, steps: is.count, seed: is.number },
+  ...{ evaluations: is.count, patience: is.count, devSample: is.count },
 };
 
 /** All the settings of a run on so many examples. A mix takes as many steps as its first corpus would alone. */

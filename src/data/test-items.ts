@@ -92,7 +92,7 @@ export async function testSplit(
   const groups = new Map<string, Example[]>();
   for (const example of corpus.usable(split, inputs)) {
     const group = JSON.stringify([example.image, references === 'id' && example.id]);
-    groups.set(group, [...(groups.get(group) ?? []), example]);
+    if (!groups.get(group)?.push(example)) groups.set(group, [example]);
   }
   const kept = new Set(sample([...groups.keys()], count, seeded('test sample')));
   const itemsIn = references === 'id' ? itemOfId : itemsOf;

@@ -16,9 +16,7 @@ export interface TraceOptions {
    */
   pure?: boolean;
   precision?: Precision;
-  /** False where there will be too few calls to repay the second that a graph takes to load. */
-  worthwhile?: boolean;
-  /** Where that is not known beforehand: so many calls run eagerly first. */
+  /** So many calls run eagerly first, since a few would not repay the second that a graph takes to load. */
   eagerCalls?: number;
 }
 
@@ -67,23 +65,21 @@ function describe(args: unknown[]): { key: string; tensors: tf.Tensor[] } {
 
 /** The same function. Its arguments are tensors, or plain objects and lists that hold them. */
 export function trace<Args extends unknown[]>(fn: (...args: Args) => tf.Tensor[], options: TraceOptions): Traced<Args> {
-  const { name, pure = false, precision = 'float32', worthwhile = true } = options;
+  const { name, pure = false, precision = 'float32' } = options;
   const plans = new Map<string, Pick<Recording, 'inputs' | 'release'> & { graph: Graph }>();
   const graphs = new Map<string, Graph>();
-  let eager = !worthwhile && precision === 'float32';
   let { eagerCalls = 0 } = options;
   if (precision === 'bfloat16' && hasKernels() && !hasBfloat16())
     tellOnce('This processor has no bfloat16, so that precision is emulated, and slower than float32.');
   const giveUp = (reason: string): void => {
-    eager = true;
+    eagerCalls = Infinity;
     const rounding = precision === 'float32' ? '' : ' and in float32';
     tellOnce(`${name} runs one operation at a time${rounding}, which is slower, because ${reason}.`);
   };
 
   function traced(...args: Args): tf.Tensor[] {
-    if (eagerCalls-- > 0) return tf.tidy(() => fn(...args));
-    if (!eager && enabled && !hasKernels()) giveUp('WebAssembly has no graphs');
-    if (eager || !enabled || recordingNow()) return tf.tidy(() => fn(...args));
+    if (eagerCalls <= 0 && enabled && !hasKernels()) giveUp('WebAssembly has no graphs');
+    if (eagerCalls-- > 0 || !enabled || recordingNow()) return tf.tidy(() => fn(...args));
     const { key, tensors } = describe(args);
     const plan = plans.get(key);
     if (plan) return runGraph(plan.graph, inputIds(plan, tensors)).map((each) => native().createOutputTensor(each));
