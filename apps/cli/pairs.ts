@@ -1,6 +1,7 @@
 /** The photos and guides that `caption` is asked for. */
 import { resolve } from 'node:path';
-import { filesIn, foldersWithin, isFolder, PHOTO_EXTENSION, photoFinder, statOf } from '../../src/corpus/photos';
+import { PHOTO_EXTENSION } from '../../src/corpus/ids';
+import { filesIn, foldersWithin, isFolder, photoFinder, statOf } from '../../src/corpus/photos';
 import type { CorpusOptions } from '../../src/corpus/types';
 import { UserError } from '../../src/io/errors';
 import { readCaptions } from '../../src/metrics/caption-files';

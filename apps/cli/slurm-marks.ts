@@ -4,7 +4,7 @@
  */
 import { existsSync, lstatSync, readdirSync, type Stats, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { PHOTO_EXTENSION } from '../../src/corpus/photos';
+import { PHOTO_EXTENSION } from '../../src/corpus/ids';
 import { readChecked, writeChecked } from '../../src/io/checked-json';
 import { idsBeside } from '../../src/io/feature-files';
 import { fingerprint } from '../../src/io/fingerprint';

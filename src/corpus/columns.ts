@@ -27,10 +27,9 @@ const bare = (name: string): string => plainName(name).replace(/(?<!^img)_/g, ''
 
 /** A row's fields, and those within them, as `en.caption` is. */
 export function namesIn(value: unknown, depth = 3): string[] {
-  return Object.entries(depth > 0 ? objectOf(Array.isArray(value) ? value[0] : value) : {}).flatMap(([name, inner]) => [
-    name,
-    ...namesIn(inner, depth - 1).map((innerName) => `${name}.${innerName}`),
-  ]);
+  const fields = depth > 0 ? objectOf(Array.isArray(value) ? value[0] : value) : {};
+  const within = (name: string): string[] => namesIn(fields[name], depth - 1).map((inner) => `${name}.${inner}`);
+  return Object.keys(fields).flatMap((name) => (typeof fields[name] === 'object' ? [name, ...within(name)] : name));
 }
 
 export function valueAt(value: unknown, name: string): unknown {

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { UserError } from '../io/errors';
 import { collect, miniatureFiles, MINIATURES, temporaryFolder } from './miniatures.fixture';
 import { openCorpus } from './open';
-import { PHOTO_EXTENSION } from './photos';
+import { PHOTO_EXTENSION } from './ids';
 
 const MARKS = ['"', ',', '\t', '\n', '\r', '{', '}', '[', ']', '<', '\\', '\0', 'null', '\ufeff'];
 

@@ -3,7 +3,10 @@ export const PHOTO_EXTENSION = /\.(jpe?g|jfif|png|webp|gif|tiff?|avif|hei[cf]|bm
 export const isUrl = (name: string): boolean => /^https?:\/\//.test(name);
 
 /** The same path, whichever system wrote it. */
-export const plainPath = (name: string): string => name.normalize().replaceAll('\\', '/').replace(/^\.\//, '');
+export const plainPath = (name: string): string =>
+  /[^ -~]|\\|^\./.test(name) ? name.normalize().replaceAll('\\', '/').replace(/^\.\//, '') : name;
+
+export type Finder = (name: string) => string | undefined;
 
 /** What a photo may be called, surest first: its path, ever shorter; the same without the extension; its number. */
 function spellingsOf(name: string): string[] {
@@ -19,8 +22,8 @@ function spellingsOf(name: string): string[] {
 }
 
 /** Finds a photo among `names` by any of its spellings. A spelling that fits two of them finds neither. */
-export function nameIndex(names: string[]): (name: string) => string | undefined {
-  const exact = new Map(names.map((name) => [plainPath(name), name]));
+export function nameIndex(names: string[]): Finder {
+  const exact = new Map([...new Set(names)].map((name) => [plainPath(name), name]));
   const loose = new Map<string, string | undefined>();
   return (name) => {
     if (exact.has(plainPath(name))) return exact.get(plainPath(name));
@@ -55,13 +58,14 @@ export function photoKeys(asked: readonly PhotoIds[], known: readonly PhotoIds[]
   const nameOf = (row: PhotoIds, column: keyof PhotoIds): string => plainPath(row[column] ?? photoOf(row));
   let best = { matches: -1, key: photoOf };
   for (const [our, their] of ours.flatMap((our) => theirs.map((their) => [our, their]))) {
+    // Nor do two numbers overrule them.
+    const weight = named && our === 'image' && their === 'image' ? asked.length + 1 : 1;
+    if (best.matches >= weight * asked.length) continue;
     const find = nameIndex(known.map((row) => nameOf(row, their)));
     const findBack = nameIndex(asked.map((row) => nameOf(row, our)));
     const found = new Map(asked.map((row) => [row, find(nameOf(row, our))]));
     // Of a/1.jpg and b/1.jpg, neither is known to be 1.jpg.
     for (const [row, name] of found) if (name && findBack(name) !== nameOf(row, our)) found.set(row, undefined);
-    // Nor do two numbers overrule them.
-    const weight = named && our === 'image' && their === 'image' ? asked.length + 1 : 1;
     const matches = weight * [...found.values()].filter(Boolean).length;
     const key = (row: PhotoIds): string => found.get(row) ?? nameOf(row, found.has(row) ? our : their);
     if (matches > best.matches) best = { matches, key };

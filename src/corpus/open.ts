@@ -5,7 +5,6 @@ import { UserError } from '../io/errors';
 import { firstLines, readText } from '../io/lines';
 import { findHeader, JSON_LINES } from '../io/tables';
 import { checkColumns, layoutOf } from './columns';
-import { flickr30kEntitiesReader } from './formats/flickr30k-entities';
 import { bySplit, sidecarReader, sidecarsIn } from './formats/folders';
 import { img2datasetReader } from './formats/img2dataset';
 import { jsonRows } from './formats/json';
@@ -22,13 +21,9 @@ const COLUMN_RULES = Object.fromEntries(COLUMN_ROLES.map((role) => [role, is.str
 /** Opens a corpus in any of the formats of docs/formats.md. It reads the first few rows, and no photo. */
 export async function openCorpus(path: string, options: CorpusOptions = {}): Promise<Corpus> {
   checkArgument('openCorpus', 'the path', path, is.string);
-  checkOptions('openCorpus', options, {
-    columns: is.object,
-    photos: is.string,
-    encoding: is.string,
-    seed: is.number,
-    splits: is.oneOf(['own', 'draw', 'undrawn']),
-  });
+  const splits = is.oneOf(['own', 'draw', 'undrawn']);
+  const rules = { columns: is.object, photos: is.string, encoding: is.string, seed: is.number, splits };
+  checkOptions('openCorpus', options, rules);
   checkOptions('openCorpus, in columns', options.columns, COLUMN_RULES);
   const reader = await openReader(path, options);
   checkColumns([{ ...reader, path }], options.columns);
@@ -91,7 +86,8 @@ const CAPTION_FILE = /\.(csv|tsv|txt|token|json|jsonl|ndjson|parquet)(\.gz)?$/i;
 const MAX_FILES_TRIED = 50;
 
 async function folderReader(folder: string, options: ReadOptions): Promise<Reader> {
-  if (isFolder(join(folder, 'Sentences'))) return flickr30kEntitiesReader(folder, options);
+  if (isFolder(join(folder, 'Sentences')))
+    return (await import('./formats/flickr30k-entities.js')).flickr30kEntitiesReader(folder, options);
   const open = async (paths: string[], names = paths, root?: string): Promise<Reader> =>
     bySplit(await Promise.all(paths.map((path) => fileReader(path, options))), names, root);
   const areSplits = (paths: string[]): boolean =>

@@ -3,9 +3,7 @@ import { existsSync, readdirSync, type Stats, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { messageOf, UserError } from '../io/errors';
-import { nameIndex, PHOTO_EXTENSION } from './ids';
-
-export { PHOTO_EXTENSION };
+import { type Finder, nameIndex, PHOTO_EXTENSION } from './ids';
 
 /** Where corpora keep photos: `Images`, `Flicker8k_Dataset`, `VG_100K_2`, `train2014`. */
 const PHOTO_FOLDER = /image|photo|picture|img|flick|^vg_100k|^(train|val|validation|dev|test)\d*$/i;
@@ -37,9 +35,9 @@ export function filesIn(folders: string[], names: RegExp): string[] {
 }
 
 /** Finds photos by path, file name or id in the `roots` and the usual folders in them. Looks at none until asked. */
-export function photoFinder(roots: string[]): (image: string) => string | undefined {
+export function photoFinder(roots: string[]): Finder {
   let folders: string[] | undefined;
-  const indexes = new Map<string, ReturnType<typeof nameIndex>>();
+  const indexes = new Map<string, Finder>();
 
   /** Windows and macOS ignore letter case in paths, so tables made there rely on it. */
   function loosely(path: string, isPhoto: boolean): string | undefined {

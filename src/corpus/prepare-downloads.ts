@@ -5,7 +5,8 @@ import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { type Entry, open, type Options, type ZipFile } from 'yauzl';
 import { messageOf, UserError } from '../io/errors';
-import { isFolder, listFolder, PHOTO_EXTENSION } from './photos';
+import { PHOTO_EXTENSION } from './ids';
+import { isFolder, listFolder } from './photos';
 
 export interface Download {
   /** Its path; in an archive, the archive's path and its own. */

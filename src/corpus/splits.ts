@@ -3,10 +3,7 @@ import { hashId, PhotoSet } from './photo-set';
 import type { Split } from './types';
 
 /** The shares of the photos that are held out of training. */
-export interface HeldOut {
-  dev: number;
-  test: number;
-}
+export type HeldOut = Record<'dev' | 'test', number>;
 
 export const DEV_AND_TEST: HeldOut = { dev: 0.1, test: 0.1 };
 /** As the paper splits Visual Genome (section 4.1). */

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { parse } from 'csv-parse/sync';
+import { type InfoField, parse } from 'csv-parse/sync';
 import { stringify } from 'csv-stringify/sync';
 import { writeAtomically } from './atomic';
 import { messageOf, UserError } from './errors';
+import { withoutGuard } from './records';
 
 /**
  * One line for each object, under a header of their keys. Numbers are bare, and empty if they are not finite.
@@ -24,26 +25,14 @@ export function writeCsv(path: string, rows: readonly object[], columns?: string
   return writeAtomically(path, toCsv(rows, columns));
 }
 
-/** A cell without the apostrophe that kept it from being run as a formula. */
-export function withoutGuard(cell: string): string {
-  return cell.replace(/^'(?=[-=+@\t\r＝＋－＠])/, '');
-}
-
-/**
- * A table that `writeCsv` wrote, with numbers as numbers in all columns but `texts`. `readTable` is for the tables that
- * people bring.
- */
+/** A table that `writeCsv` wrote, with numbers in all columns but `texts`. `readTable` is for those that people bring. */
 export function readCsv(path: string, texts: string[] = []): Record<string, string | number | undefined>[] {
-  const valueOf = (name: string, text: string): string | number | undefined =>
-    !texts.includes(name) && /^-?\d+(\.\d+)?(e[-+]\d+)?$/.test(text) ? Number(text) : withoutGuard(text) || undefined;
+  const cast = (text: string, { column, header }: InfoField): string | number | undefined => {
+    const isNumber = !header && !texts.includes(`${column}`) && /^-?\d+(\.\d+)?(e[-+]\d+)?$/.test(text);
+    return isNumber ? Number(text) : withoutGuard(text) || undefined;
+  };
   try {
-    const rows = parse(readFileSync(path), { columns: true, bom: true, skip_empty_lines: true }) as Record<
-      string,
-      string
-    >[];
-    return rows.map((row) =>
-      Object.fromEntries(Object.entries(row).map(([name, text]) => [name, valueOf(name, text)])),
-    );
+    return parse(readFileSync(path), { columns: true, bom: true, skip_empty_lines: true, cast });
   } catch (error) {
     throw new UserError(`${path} is not as the kit wrote it: ${messageOf(error)}`);
   }

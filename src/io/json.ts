@@ -1,4 +1,3 @@
-import { JSONParser } from '@streamparser/json';
 import { messageOf, UserError } from './errors';
 import { readText } from './lines';
 
@@ -33,11 +32,10 @@ export interface JsonItem {
 
 const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
 
-/** Finds the brackets and commas that stand between items. A comma between members is given as ";". */
-function marksIn(
-  text: string,
-  state: { open: string; nested: number; inString: boolean; escaped: boolean },
-): [at: number, mark: string][] {
+type Scan = { open: string; nested: number; inString: boolean; escaped: boolean };
+
+/** Finds the brackets between items, each comma between members, as ";", and the last of a list's commas. */
+function marksIn(text: string, state: Scan): [at: number, mark: string][] {
   let { open, nested, inString, escaped } = state;
   const marks: [at: number, mark: string][] = [];
   for (let at = 0; at < text.length; at++) {
@@ -45,8 +43,10 @@ function marksIn(
     if (escaped) escaped = false;
     else if (code === QUOTE) inString = !inString;
     else if (inString) escaped = code === BACKSLASH;
-    else if (code === COMMA && nested === 0) marks.push([at, open === '{' ? ';' : ',']);
-    else if (code === OPEN_LIST || code === OPEN_OBJECT) {
+    else if (code === COMMA && nested === 0) {
+      if (marks.at(-1)?.[1] === ',') marks.pop();
+      marks.push([at, open === '{' ? ';' : ',']);
+    } else if (code === OPEN_LIST || code === OPEN_OBJECT) {
       if (nested > 0 || (open !== '' && open + text[at] !== '{[')) nested++;
       else {
         marks.push([at, text[at]]);
@@ -61,13 +61,14 @@ function marksIn(
   return marks;
 }
 
-/** Streams a file of any size. `JSON.parse` takes each item, several times faster than a streaming parser would. */
+/** Streams a file of any size. `JSON.parse` takes the items, several times faster than a streaming parser would. */
 export async function* streamJson(path: string, encoding?: string): AsyncGenerator<JsonItem> {
   const state = { open: '', nested: 0, inString: false, escaped: false };
   let [held, last, index, name] = ['', '', 0, undefined as string | undefined];
   const itemsBetween = (marks: string, text: string): JsonItem[] => {
     if (/^([[{]|\[]|{}|][;}])$/.test(marks) && text.trim() === '') return [];
-    if (/^[[,][,\]]$/.test(marks)) return [{ name, index: index++, value: parseJson(text) }];
+    if (/^[[,][,\]]$/.test(marks) && text.trim() !== '')
+      return listOf(parseJson(`[${text}]`)).map((value) => ({ name, index: index++, value }));
     if (!/^[{;][[;}]$/.test(marks)) throw new SyntaxError();
     const [[key, value]] = Object.entries(objectOf(parseJson(`{${text}${marks[1] === '[' ? '[]' : ''}}`)));
     [name, index] = [key, 0];
@@ -113,6 +114,7 @@ const cutShort = (path: string): UserError =>
 
 /** `JSON.parse` cannot say where in a file its fault is; the streaming parser can. */
 async function faultIn(path: string, encoding?: string): Promise<UserError> {
+  const { JSONParser } = await import('@streamparser/json');
   const parser = new JSONParser({ paths: [], keepStack: false });
   let [offset, start, line, column] = [0, 0, 1, 1];
   [parser.onValue, parser.onToken] = [() => undefined, (token) => (offset = token.offset)];

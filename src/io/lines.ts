@@ -1,7 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { decodeStream, encodingExists } from 'iconv-lite';
 import { UserError } from './errors';
 
 /** In characters. The longest real lines, those of bottom-up features, have about a million. */
@@ -14,10 +13,22 @@ export interface Line {
 }
 
 const LINE_BREAK = /\r\n|\r|\n/;
+const NOT_TEXT =
+  'this is not UTF-8 text. Save it as "CSV UTF-8", or name its encoding, as in --encoding windows-1252. ' +
+  'Unpack an archive first, and export a workbook as CSV.';
+const CAUSES: Record<string, string> = {
+  ENOENT: 'no such file.',
+  ENOTDIR: 'no such file.',
+  EISDIR: 'this is a folder, where a file is needed.',
+  EACCES: 'no permission to read it.',
+  Z_BUF_ERROR: 'the gzip file was cut short. Copy or download it again.',
+  Z_DATA_ERROR: 'this is not gzip, or it is damaged. If it is unpacked already, take .gz off its name.',
+  ERR_ENCODING_INVALID_ENCODED_DATA: NOT_TEXT,
+};
 
 /** A file's text, piece by piece: Unicode, as its byte order mark says, unless `encoding` names something else. */
 export async function* readText(path: string, encoding?: string): AsyncGenerator<string> {
-  if (encoding !== undefined && !encodingExists(encoding)) {
+  if (encoding !== undefined && !(await import('iconv-lite')).default.encodingExists(encoding)) {
     throw new UserError(`"${encoding}" is not a known encoding. Try windows-1252, macintosh, shift_jis or utf-16le.`);
   }
   const file: Readable = /\.gz$/i.test(path)
@@ -25,7 +36,7 @@ export async function* readText(path: string, encoding?: string): AsyncGenerator
     : createReadStream(path);
   try {
     if (encoding !== undefined) {
-      const text = decodeStream(encoding);
+      const text = (await import('iconv-lite')).default.decodeStream(encoding);
       yield* file.on('error', (error) => text.emit('error', error)).pipe(text) as AsyncIterable<string>;
       return;
     }
@@ -36,31 +47,11 @@ export async function* readText(path: string, encoding?: string): AsyncGenerator
     }
     decoder?.decode();
   } catch (error) {
-    throw explain(path, error);
+    const cause = CAUSES[(error as NodeJS.ErrnoException).code ?? ''];
+    throw cause ? new UserError(`${path}: ${cause}`) : error;
   } finally {
     file.destroy();
   }
-}
-
-function notText(place: string): string {
-  return (
-    `${place}: this is not UTF-8 text. Save it as "CSV UTF-8", or name its encoding, as in --encoding windows-1252. ` +
-    'Unpack an archive first, and export a workbook as CSV.'
-  );
-}
-
-function explain(path: string, error: unknown): unknown {
-  const messages: Record<string, string> = {
-    ENOENT: `${path}: no such file.`,
-    ENOTDIR: `${path}: no such file.`,
-    EISDIR: `${path}: this is a folder, where a file is needed.`,
-    EACCES: `${path}: no permission to read it.`,
-    Z_BUF_ERROR: `${path}: the gzip file was cut short. Copy or download it again.`,
-    Z_DATA_ERROR: `${path}: this is not gzip, or it is damaged. If it is unpacked already, take .gz off its name.`,
-    ERR_ENCODING_INVALID_ENCODED_DATA: notText(path),
-  };
-  const message = messages[(error as NodeJS.ErrnoException).code ?? ''];
-  return message ? new UserError(message) : error;
 }
 
 /** Every line of a text file, empty ones too, whether they end in LF, CRLF or CR. */
@@ -71,7 +62,7 @@ export async function* readLines(path: string, encoding?: string): AsyncGenerato
     const texts = piece.slice(afterReturn && piece[0] === '\n' ? 1 : 0).split(LINE_BREAK);
     afterReturn = piece.endsWith('\r');
     const withNull = texts.findIndex((text) => text.includes('\0'));
-    if (withNull >= 0) throw new UserError(notText(`${path} line ${line + withNull + 1}`));
+    if (withNull >= 0) throw new UserError(`${path} line ${line + withNull + 1}: ${NOT_TEXT}`);
     texts[0] = unfinished + texts[0];
     if (texts[0].length > MAX_LINE_LENGTH) {
       throw new UserError(`${path} line ${line + 1}: longer than the limit of ${MAX_LINE_LENGTH} characters.`);

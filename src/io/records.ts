@@ -7,6 +7,9 @@ const MAX_LINES_IN_RECORD = 50;
 
 const QUOTED = /^"(?! )[^"]*(?:""[^"]*)*"$/;
 
+/** A cell without the apostrophe that kept a spreadsheet from running it as a formula. */
+export const withoutGuard = (cell: string): string => cell.replace(/^'(?=[-=+@\t\r＝＋－＠])/, '');
+
 function parseQuoted(text: string, delimiter: string, options: Options): string[] | 'open' | 'invalid' {
   try {
     return parse(text, { delimiter, record_delimiter: '\0', ltrim: true, ...options })[0];

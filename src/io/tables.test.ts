@@ -5,7 +5,8 @@ import { encode } from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
 import { collect, temporaryFolder, writeFiles } from '../corpus/miniatures.fixture';
 import { MAX_LINE_LENGTH, readLines } from './lines';
-import { readTable, type TableOptions, toCsv, writeCsv } from './tables';
+import { toCsv, writeCsv } from './csv';
+import { readTable, type TableOptions } from './tables';
 
 const fileOf = (content: string | Buffer): string => join(temporaryFolder({ 'table.csv': content }), 'table.csv');
 const read = (content: string | Buffer, options: Partial<TableOptions<string>> = {}) =>

@@ -1,12 +1,9 @@
 /** CSV, TSV and JSON Lines, as people and spreadsheets save them. */
 import { basename } from 'node:path';
-import { withoutGuard } from './csv';
 import { messageOf, UserError } from './errors';
 import { isObject, type JsonObject, parseJson } from './json';
 import { firstLines, readLines } from './lines';
-import { readRecords, splitLine } from './records';
-
-export { toCsv, writeCsv } from './csv';
+import { readRecords, splitLine, withoutGuard } from './records';
 
 export const DELIMITERS = ['\t', ',', ';', '|'];
 /** The header is looked for among this many lines, past titles, notes and a `sep=;` line. */
@@ -83,7 +80,6 @@ export async function* readFields(path: string, header: Header, encoding?: strin
       return `more cells than the header has; put text that holds ${JSON.stringify(delimiter)} in quotes`;
     }
     const fields: JsonObject = {};
-    // The apostrophe that keeps a spreadsheet from running text as a formula is no part of the text.
     names.forEach((name, index) => (fields[name] = withoutGuard(cells[index] ?? '').trim()));
     return fields;
   };

@@ -32,16 +32,17 @@ export async function readCaptions(
 ): Promise<CaptionFile> {
   const reader = await openReader(path, { use: 'references', ...options });
   checkColumns([{ ...reader, path }], required);
-  const within = (place: string): string => place.replace(`${basename(path)} `, '');
+  const file = `${basename(path)} `;
   const onBadRow = (reason: string, place: string): never => {
-    throw new UserError(`${path} ${within(place)}: ${reason}.`);
+    throw new UserError(`${path} ${place.replace(file, '')}: ${reason}.`);
   };
   const [rows, report] = [[] as CaptionRow[], { ...emptyReport(), onBadRow }];
   for await (const { place, number, example } of reader.entries(report)) {
-    const ids = { id: example.id, number, image: example.image || undefined, imageId: example.imageId?.toString() };
+    const { id, split } = example;
+    const [image, imageId] = [example.image || undefined, example.imageId?.toString()];
     // An accent may be saved in its letter or after it, and is the same word either way.
     const [caption, guide] = [example.caption.normalize(), example.guide?.normalize()];
-    rows.push({ ...ids, guide, caption, split: example.split, place: within(place) });
+    rows.push({ id, number, image, imageId, guide, caption, split, place: place.replace(file, '') });
   }
   const leftOut = describeFindings({ ...emptyReport(), skipped: report.skipped });
   const isEmpty = rows.length === 0 || (reader.lacksCaptions && options.use !== 'pairs');
@@ -50,6 +51,5 @@ export async function readCaptions(
   return { ...reader, path, rows };
 }
 
-export async function readCaptionFile(path: string, options: string | CaptionFileOptions = {}): Promise<CaptionRow[]> {
-  return (await readCaptions(path, typeof options === 'string' ? { encoding: options } : options)).rows;
-}
+export const readCaptionFile = async (path: string, options: CaptionFileOptions = {}): Promise<CaptionRow[]> =>
+  (await readCaptions(path, options)).rows;

@@ -1,6 +1,6 @@
 /** What `match` and `chair` need of each photo: its file, and the classes that have a box in it. */
 import { win32 } from 'node:path';
-import { nameIndex } from '../corpus/ids';
+import { type Finder, nameIndex } from '../corpus/ids';
 import { isFolder, photoFinder } from '../corpus/photos';
 import { UserError } from '../io/errors';
 import { objectOf, streamJson } from '../io/json';
@@ -10,7 +10,7 @@ import { listIds, type ScoredCaption } from './items';
 export function withPhotos(captions: readonly ScoredCaption[], folder: string): ScoredCaption[] {
   if (!isFolder(folder)) throw new UserError(`${folder}: no such folder.`);
   const inFolder = photoFinder([folder]);
-  const find = (name: string): string | undefined => inFolder(name) ?? inFolder(win32.basename(name));
+  const find: Finder = (name) => inFolder(name) ?? inFolder(win32.basename(name));
   const photos = lookUp(captions, find, `${folder} has no photo for`);
   return captions.map((caption, at) => ({ ...caption, photo: photos[at] }));
 }
@@ -29,18 +29,15 @@ export async function withObjects(captions: readonly ScoredCaption[], path: stri
     throw new UserError(`${path}: no "categories". CHAIR needs class boxes, as in COCO's instances_val2014.json.`);
   }
   const [ids, named] = [new Set(files.values()), nameIndex([...files.keys()])];
-  const find = (name: string): string | undefined => (ids.has(name) ? name : files.get(named(name) ?? ''));
+  const find: Finder = (name) => (ids.has(name) ? name : files.get(named(name) ?? ''));
   const found = lookUp(captions, find, `${path} lists no photo for`).map((id) => [...(boxes.get(id) ?? [])]);
   return captions.map((caption, at) => ({ ...caption, objects: found[at].flatMap((id) => classNames.get(id) ?? []) }));
 }
 
-function lookUp(
-  captions: readonly ScoredCaption[],
-  find: (name: string) => string | undefined,
-  fault: string,
-): string[] {
-  const found = new Map([...new Set(captions.map(({ id, image }) => `${image ?? id}`))].map((at) => [at, find(at)]));
+function lookUp(captions: readonly ScoredCaption[], find: Finder, fault: string): string[] {
+  const names = captions.map(({ id, image }) => `${image ?? id}`);
+  const found = new Map([...new Set(names)].map((name) => [name, find(name)]));
   const missing = [...found.keys()].filter((name) => !found.get(name));
   if (missing.length > 0) throw new UserError(`${fault}: ${listIds(missing)}. Nothing was scored.`);
-  return captions.map(({ id, image }) => found.get(`${image ?? id}`)!);
+  return names.map((name) => found.get(name)!);
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { writeJson } from '../../src/io/atomic';
 import { UserError } from '../../src/io/errors';
-import { writeCsv } from '../../src/io/tables';
+import { writeCsv } from '../../src/io/csv';
 import { expertAgreement, readExpertRatings } from '../../src/metrics/agreement';
 import { withPhotos } from '../../src/metrics/photo-files';
 import { scoreCaptions, type ScoreOptions } from '../../src/metrics/score';

@@ -1,6 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { UserError } from '../../../src/io/errors';
-import { writeCsv } from '../../../src/io/tables';
 import { CATALOG, METRIC_NAMES, metricNames, type Need, scoreLabel } from '../../../src/metrics/catalog';
 import { type JoinOptions, readDocuments, readSystems } from '../../../src/metrics/join';
 import { withObjects, withPhotos } from '../../../src/metrics/photo-files';
@@ -108,7 +107,7 @@ async function run(flags: Flags): Promise<void> {
   printResult(result, flags.json, () => describe(result));
   if (flags.perExample !== undefined) {
     const rows = ours.ids.map((id) => ({ id, ...result.perExample[id] }));
-    await writeCsv(flags.perExample, rows);
+    await (await import('../../../src/io/csv.js')).writeCsv(flags.perExample, rows);
   }
 }
 

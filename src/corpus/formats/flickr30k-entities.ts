@@ -6,10 +6,10 @@ import { messageOf } from '../../io/errors';
 import { listOf, objectOf, textOf } from '../../io/json';
 import { readLines, readText } from '../../io/lines';
 import { filesIn } from '../photos';
-import type { Entry, Reader } from '../reader';
+import type { Reader } from '../reader';
 import { record } from '../report';
 import { DEV_AND_TEST } from '../splits';
-import type { CorpusOptions, ReadReport } from '../types';
+import type { CorpusOptions } from '../types';
 import { flickr8kLists, readSplitLists } from './split-lists';
 
 /** Its groups are the chain and the words. */
@@ -39,33 +39,6 @@ export function boxesIn(text: string): Box[] {
     }));
 }
 
-async function chainsWithBoxes(path: string): Promise<Set<string>> {
-  return new Set(boxesIn(await text(readText(path))).flatMap(({ chains }) => chains));
-}
-
-async function* phrasesOf(
-  folder: string,
-  id: string,
-  report: ReadReport,
-  encoding?: string,
-): AsyncGenerator<{ place: string; caption: string }> {
-  const boxed = await chainsWithBoxes(join(folder, 'Annotations', `${id}.xml`)).catch((error: unknown) => {
-    record(report.warnings, 'the boxes cannot be read', `Annotations/${id}.xml: ${messageOf(error)}`);
-    return new Set<string>();
-  });
-  for await (const { line, text } of readLines(join(folder, 'Sentences', `${id}.txt`), encoding)) {
-    const place = `Sentences/${id}.txt line ${line}`;
-    const phrases = [...text.matchAll(PHRASE)];
-    const broken = text.split('[/EN#').length - 1 - phrases.length;
-    if (broken > 0) record(report.skipped, "the phrase's markup is broken", place, broken);
-    for (const [, chain, caption] of phrases) {
-      if (chain === '0') record(report.skipped, 'the phrase is not visual', place);
-      else if (!boxed.has(chain)) record(report.skipped, 'the phrase has no box', place);
-      else yield { place, caption };
-    }
-  }
-}
-
 /** With Flickr8k at hand, its splits and its names for the photos hold, so that the two corpora can be mixed. */
 export async function flickr30kEntitiesReader(folder: string, options: CorpusOptions): Promise<Reader> {
   let lists = await flickr8kLists(folder, options);
@@ -75,14 +48,27 @@ export async function flickr30kEntitiesReader(folder: string, options: CorpusOpt
     format: 'Flickr30k Entities',
     heldOut: listed.size > 0 ? undefined : DEV_AND_TEST,
     folder,
-    async *entries(report): AsyncGenerator<Entry> {
-      lists.warn(report);
+    async *entries({ skipped, warnings }) {
+      lists.warn(warnings);
       for (const file of filesIn([join(folder, 'Sentences')], /\.txt$/)) {
         const id = basename(file, '.txt');
         const name = listed.get(id) ?? id;
         const photo = { image: name === id ? `${id}.jpg` : name, split: lists.splits.get(name) };
-        for await (const { place, caption } of phrasesOf(folder, id, report, options.encoding)) {
-          yield { place, example: { ...photo, caption } };
+        const boxes = await text(readText(join(folder, 'Annotations', `${id}.xml`)))
+          .then(boxesIn)
+          .catch((error: unknown) =>
+            record(warnings, 'the boxes cannot be read', `Annotations/${id}.xml: ${messageOf(error)}`),
+          );
+        for await (const { line, text } of readLines(file, options.encoding)) {
+          const [place, phrases] = [`Sentences/${id}.txt line ${line}`, [...text.matchAll(PHRASE)]];
+          const broken = text.split('[/EN#').length - 1 - phrases.length;
+          if (broken > 0) record(skipped, "the phrase's markup is broken", place, broken);
+          for (const [, chain, caption] of phrases) {
+            if (chain === '0') record(skipped, 'the phrase is not visual', place);
+            else if (boxes?.some(({ chains }) => chains.includes(chain)))
+              yield { place, example: { ...photo, caption } };
+            else record(skipped, 'the phrase has no box', place);
+          }
         }
       }
     },

@@ -33,17 +33,15 @@ export function sidecarsIn(folder: string, depth: number): Map<string, string | 
 
 /** Each line of such a file is a caption. The folder that a photo is in may name its split. */
 export function sidecarReader(folder: string, encoding?: string): Reader | undefined {
-  const sidecars = [...sidecarsIn(folder, 2)].map(
-    ([photo, file]) => [plainPath(relative(folder, photo)), file] as const,
-  );
+  const sidecars = [...sidecarsIn(folder, 2)].map(([at, file]) => ({ image: plainPath(relative(folder, at)), file }));
   const topOf = (image: string): string => image.slice(0, Math.max(0, image.indexOf('/')));
   const entries: Reader['entries'] = async function* (report) {
-    for (const [image, file] of sidecars) {
+    for (const { image, file } of sidecars) {
       const [lines, split] = [file ? await firstLines(file, Infinity, encoding) : [], splitInName(topOf(image))];
       if (lines.length === 0) record(report.skipped, 'the photo has no caption', image);
       for (const { text } of lines) yield { place: image, example: { image, caption: text.trim(), split } };
     }
   };
-  const heldOut = heldOutOf(sidecars.map(([image]) => topOf(image)));
-  return sidecars.some(([, file]) => file) ? { format: 'text beside each photo', folder, heldOut, entries } : undefined;
+  const heldOut = heldOutOf(sidecars.map(({ image }) => topOf(image)));
+  return sidecars.some(({ file }) => file) ? { format: 'text beside each photo', folder, heldOut, entries } : undefined;
 }

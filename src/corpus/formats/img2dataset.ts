@@ -1,5 +1,7 @@
 /** What img2dataset downloads: a corpus of its own, and the photos of any corpus that lists URLs. */
+import { createReadStream } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { UserError } from '../../io/errors';
 import { isObject, type JsonObject, objectOf, readJson, textOf } from '../../io/json';
 import { jsonFields } from '../../io/tables';
@@ -7,7 +9,7 @@ import { hashId } from '../photo-set';
 import type { Reader } from '../reader';
 import { record, reject } from '../report';
 import { heldOutOf, splitInName } from '../splits';
-import { findShards, type Location, readLocation, readShard, type Sample } from './shards';
+import { findShards, type Location, readShard, type Sample } from './shards';
 
 /** The sample's JSON; empty if it has none, and undefined if that is damaged. */
 const metadataOf = ({ json = '{}' }: Sample): JsonObject | undefined => [jsonFields(json)].find(isObject);
@@ -52,7 +54,7 @@ export function downloadedPhotos(root: string, shards?: string[]): (image: strin
     index ??= indexPhotos(shards ?? findShards(root, 2));
     const found = (await index).get(hashId(image));
     if (!found) throw new UserError(`${image}: not among the photos that img2dataset downloaded to ${root}.`);
-    const bytes = await readLocation(found);
+    const bytes = await buffer(createReadStream(found.path, found));
     // Bytes that are not a photo go on as they are: the decoder says what they are.
     return found.aspect > 0 ? withoutPadding(bytes, found.aspect).catch(() => bytes) : bytes;
   };

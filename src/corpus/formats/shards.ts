@@ -4,45 +4,30 @@ import { readFile } from 'node:fs/promises';
 import { parse } from 'node:path';
 import { pipeline } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { extract } from 'tar-stream';
 import { messageOf, UserError } from '../../io/errors';
-import { filesIn, foldersWithin, isFolder, PHOTO_EXTENSION } from '../photos';
+import { PHOTO_EXTENSION } from '../ids';
+import { filesIn, foldersWithin, isFolder } from '../photos';
 
 const SHARD = /^\d{5,}(\.tar)?$/;
 /** In bytes. A sample's JSON is about a kilobyte, or some tens with its EXIF. */
 const MAX_TEXT_SIZE = 16_000_000;
 
-/** A whole file, or a range of bytes in a tar file. */
-export interface Location {
-  path: string;
-  start?: number;
-  size?: number;
-}
-
-export interface Sample {
-  key: string;
-  json?: string;
-  txt?: string;
-  photo?: Location;
-}
+/** A whole file, or the bytes of a tar file from `start` to `end`, both included. */
+export type Location = { path: string; start?: number; end?: number };
+export type Sample = { key: string; json?: string; txt?: string; photo?: Location };
 
 /** The shards in a folder and, down to `depth`, in the folders within it. */
 export function findShards(folder: string, depth: number): string[] {
   return filesIn(foldersWithin(folder, /^(?!\d{5,}$)/, depth), SHARD);
 }
 
-export function readLocation({ path, start, size }: Location): Promise<Buffer> {
-  if (start === undefined || size === undefined) return readFile(path);
-  return buffer(createReadStream(path, { start, end: start + size - 1 }));
-}
-
 /** A shard's samples, in the order of their keys. */
 export async function readShard(shard: string): Promise<Sample[]> {
-  const samples = new Map<string, Sample>();
-  const add = async (path: string, location: Location, read: () => Promise<Buffer>): Promise<void> => {
+  const [samples, { extract }] = [new Map<string, Sample>(), await import('tar-stream')];
+  const add = async (path: string, location: Location, read: () => Promise<Buffer>, size = 1): Promise<void> => {
     const { name: key, ext } = parse(path);
-    const isText = (ext === '.json' || ext === '.txt') && (location.size ?? 0) <= MAX_TEXT_SIZE;
-    if (key.startsWith('.') || location.size === 0 || !(isText || PHOTO_EXTENSION.test(ext))) return;
+    const isText = (ext === '.json' || ext === '.txt') && size <= MAX_TEXT_SIZE;
+    if (key.startsWith('.') || size === 0 || !(isText || PHOTO_EXTENSION.test(ext))) return;
     const part = isText ? { [ext.slice(1)]: String(await read()) } : { photo: location };
     samples.set(key, { key, ...samples.get(key), ...part });
   };
@@ -50,7 +35,7 @@ export async function readShard(shard: string): Promise<Sample[]> {
   try {
     for await (const entry of isFolder(shard) ? [] : pipeline(createReadStream(shard), extract(), () => {})) {
       const { name, size = 0, byteOffset } = entry.header as typeof entry.header & { byteOffset: number };
-      await add(name, { path: shard, start: byteOffset, size }, () => buffer(entry));
+      await add(name, { path: shard, start: byteOffset, end: byteOffset + size - 1 }, () => buffer(entry), size);
       entry.on('error', () => undefined).resume(); // The loop reports the same error.
     }
   } catch (error) {

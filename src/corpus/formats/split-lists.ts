@@ -5,9 +5,9 @@ import { filesIn, foldersWithin } from '../photos';
 import { IN_TWO_SPLITS } from '../reader';
 import { record } from '../report';
 import { splitCalled } from '../splits';
-import { type CorpusOptions, type ReadReport, type Split, SPLITS } from '../types';
+import { type CorpusOptions, type Finding, type Split, SPLITS } from '../types';
 
-type SplitLists = { splits: Map<string, Split>; warn(report: ReadReport): void };
+type SplitLists = { splits: Map<string, Split>; warn(warnings: Finding[]): void };
 
 /** `lists` matches the names of the lists, with the split as its group. A photo in two lists counts as held out. */
 export async function readSplitLists(folders: string[], lists: RegExp): Promise<SplitLists> {
@@ -19,7 +19,7 @@ export async function readSplitLists(folders: string[], lists: RegExp): Promise<
       splits.set(text.trim(), split);
     }
   }
-  return { splits, warn: ({ warnings }) => repeated.forEach((at) => record(warnings, IN_TWO_SPLITS, at)) };
+  return { splits, warn: (warnings) => repeated.forEach((at) => record(warnings, IN_TWO_SPLITS, at)) };
 }
 
 /** Flickr8k's lists, from beside a file or beside the photos. Its archive of text unpacks into a folder of its own. */

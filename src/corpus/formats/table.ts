@@ -48,13 +48,8 @@ function cellOf(fields: JsonObject, name?: string): string | undefined {
   return textOf(isObject(value) ? value.path : value).trim() || undefined;
 }
 
-function checkedLayout(
-  path: string,
-  names: string[],
-  opening: JsonObject[],
-  options: ReadOptions,
-  guessed?: Columns,
-): Layout {
+function checkedLayout(path: string, rows: Rows, opening: JsonObject[], options: ReadOptions): Layout {
+  const { fields: names = [], guessed } = rows;
   const { photo, id, caption } = layoutOf(names, options, guessed);
   // A column of file names is the photos', whatever it is called.
   const isPhoto = (text = ''): boolean => PHOTO_EXTENSION.test(text);
@@ -68,11 +63,7 @@ function checkedLayout(
   throw new UserError(`${path} has captions in ${caption.join(', ')}. Choose, as in --columns caption=${caption[0]}.`);
 }
 
-type Said = Pick<Example, 'image' | 'imageId' | 'id' | 'guide'> & {
-  number?: string;
-  split?: string;
-  captions: string[];
-};
+type Said = Omit<Example, 'caption' | 'split'> & { number?: string; split?: string; captions: string[] };
 
 /** What a row says, or the reason why it cannot be used. */
 function rowOf(fields: JsonObject, layout: Layout, { use }: ReadOptions): Said | string {
@@ -97,7 +88,7 @@ function rowOf(fields: JsonObject, layout: Layout, { use }: ReadOptions): Said |
 }
 
 export async function tableReader(path: string, rows: Rows, options: ReadOptions): Promise<Reader> {
-  const [{ read, guessed, isOneSplit }, opening, folder] = [rows, [] as JsonObject[], dirname(path)];
+  const [{ read, isOneSplit }, opening, folder] = [rows, [] as JsonObject[], dirname(path)];
   let fault = '';
   for await (const { place, fields } of read(emptyReport())) {
     if (!isObject(fields)) fault ||= ` ${place}: ${fields}.`;
@@ -105,7 +96,7 @@ export async function tableReader(path: string, rows: Rows, options: ReadOptions
   }
   const names = [...new Set([...(rows.fields ?? []), ...opening.flatMap((fields) => namesIn(fields))])];
   if (names.length === 0) throw new UserError(`${path}: no captions found.${fault}`);
-  const layout = checkedLayout(path, names, opening, options, guessed);
+  const layout = checkedLayout(path, { ...rows, fields: names }, opening, options);
   const images = opening.map((fields) => cellOf(fields, layout.photo[0]) ?? '');
   const hasSplits = opening.some((fields) => cellOf(fields, layout.split[0]));
   const lists = hasSplits ? undefined : await flickr8kLists(folder, options);
@@ -119,7 +110,7 @@ export async function tableReader(path: string, rows: Rows, options: ReadOptions
     folder: isApart ? dirname(folder) : folder,
     photo: images.some(isUrl) ? downloadedPhotos(options.photos ?? folder) : undefined,
     async *entries(report) {
-      ownLists?.warn(report);
+      ownLists?.warn(report.warnings);
       let lastList = '';
       for await (const { place, fields, labels } of read(report)) {
         const row = isObject(fields) ? rowOf(fields, layout, options) : fields;
