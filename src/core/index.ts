@@ -2,9 +2,10 @@
  * The paper, free of files and of studies. To read it, go: examples, batch, model, transformer, decoding, beam-search,
  * generate, evaluate; then batches, optimizers, trainer, fit.
  */
-export { type Batch, withCaptions } from './batch';
+export { type Batch, guideProgress, withCaptions } from './batch';
 export { batches, type BatchOptions } from './batches';
 export { type Beam, DEFAULT_SEARCH } from './beam-search';
+export { COPY_STAGES } from './copying';
 export { createModel, type ModelOptions, type Transformer, transformerOf } from './create-model';
 export { evaluate, type EvaluateOptions, type Evaluation } from './evaluate';
 export {

@@ -5,11 +5,17 @@
 import * as tf from '@tensorflow/tfjs';
 import type { Beam, Decoder } from '../core';
 import { logSoftmax } from '../tensor/ops';
+import { logitsOf } from './copying';
 import type { Llama, Past } from './llama';
-import { inOrder, knownIn, logitsAfter, type Token, upTo } from './reading';
+import { inOrder, knownIn, statesAt, type Token, upTo } from './reading';
 
 /** Takes over `past`, the examples' openings. `prompts` are the subtokens that follow those. */
-export function decoderOf(llama: Llama, past: Past, prompts: number[][]): Decoder {
+export function decoderOf(
+  llama: Llama,
+  past: Past,
+  prompts: number[][],
+  progressOf: (beam: Beam) => number[],
+): Decoder {
   let inBatch = upTo(prompts.length);
   /** For each beam of the last step, the places that it saw. */
   let seen: number[][] = [];
@@ -41,7 +47,8 @@ export function decoderOf(llama: Llama, past: Past, prompts: number[][]): Decode
       : searched.map((example) => beams.filter((beam) => beam.example === example).map(lastOf));
     const wanted = tokens.map((own, row) => (isFirst ? [prompts[row].length - 1] : upTo(own.length)));
     seen = wanted.flatMap((places, row) => places.map((place) => tokens[row][place].sees));
-    return logSoftmax(logitsAfter(llama, { tokens, wanted }, past, replace));
+    const [guideStage, guideNext] = tf.unstack(tf.tensor2d(beams.map(progressOf), undefined, 'int32'), 1);
+    return logSoftmax(logitsOf(llama, statesAt(llama, { tokens, wanted }, past, replace), { guideStage, guideNext }));
   }
 
   return {

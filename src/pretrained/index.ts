@@ -1,6 +1,15 @@
 /** A pretrained captioner as a `Model`. Its `weights` are those of its adapter alone. */
+import { totalmem } from 'node:os';
 import * as tf from '@tensorflow/tfjs';
-import { type Batch, defineModel, type ImageInput, type Model, sumOverCaption } from '../core';
+import {
+  type Batch,
+  type Beam,
+  defineModel,
+  guideProgress,
+  type ImageInput,
+  type Model,
+  sumOverCaption,
+} from '../core';
 import { checkOptions, is } from '../io/arguments';
 import { readPinnedJson } from '../io/pinned';
 import { seeded } from '../io/random';
@@ -8,11 +17,12 @@ import { logSoftmax, lookUp } from '../tensor/ops';
 import type { Weights } from '../vision/pretrained';
 import { identityOf } from '../vision/registry';
 import { BASES, fileOf, loadPart, openBase } from '../vision/smolvlm';
+import { copyWeights, logitsOf } from './copying';
 import { decoderOf } from './decoding';
 import { llamaOf } from './llama';
 import { Openings } from './openings';
 import { checkPrompt, promptOf, type TokenizerFile } from './prompt';
-import { inOrder, knownIn, logitsAfter, upTo } from './reading';
+import { inOrder, knownIn, statesAt, upTo } from './reading';
 
 export interface AdapterSettings {
   /** `smolvlm-256m` or `smolvlm-500m`. */
@@ -37,7 +47,7 @@ export const DEFAULT_ADAPTER: AdapterSettings = {
 
 const ADAPTED = ['self_attn.q_proj', 'self_attn.v_proj', 'self_attn.o_proj', 'mlp.down_proj'];
 /** For photos' openings, of 3.4 MB each. Training comes back to a photo; captioning only to the last few. */
-const KEPT_BYTES = { training: 1.5e9, decoding: 50e6 };
+const KEPT_BYTES = { training: Math.min(totalmem(), process.constrainedMemory() || Infinity) / 6, decoding: 50e6 };
 
 export function inputsOf({ base }: AdapterSettings): { guided: boolean; images: ImageInput[] } {
   return { guided: true, images: [{ name: 'G', ...identityOf(base) }] };
@@ -45,7 +55,7 @@ export function inputsOf({ base }: AdapterSettings): { guided: boolean; images: 
 
 /** B starts at 0, so a new adapter changes nothing. */
 function newAdapter(weights: Weights, top: number, { rank, layers }: AdapterSettings, seed: number): Model['weights'] {
-  const adapter: Model['weights'] = {};
+  const adapter = copyWeights(weights['norm.weight'].size);
   for (let layer = Math.max(0, top - layers); layer < top; layer++)
     for (const name of ADAPTED.map((part) => `layers.${layer}.${part}`)) {
       const [[outputs, inputs], random] = [weights[`${name}.weight`].shape, seeded(seed, name)];
@@ -79,17 +89,17 @@ export async function createPretrained(
     const real = mask.arraySync() as number[][];
     return (ids.arraySync() as number[][]).map((row, example) => row.filter((_, place) => real[example][place]));
   };
-  const promptsOf = ({ guides, guideMask }: Batch): number[][] =>
-    unpadded(guides, guideMask).map((guide) => prompt.rest(guide.slice(0, -1)));
+  const guidesOf = ({ guides, guideMask }: Batch): number[][] =>
+    unpadded(guides, guideMask).map((ids) => ids.slice(0, -1));
 
   /** [example × position, subtoken]. The prompt's last subtoken stands in for the start mark. */
   function logits(batch: Batch): tf.Tensor {
-    const [past, prompts] = [openings.of(batch.features.G, KEPT_BYTES.training), promptsOf(batch)];
+    const [past, prompts] = [openings.of(batch.features.G, KEPT_BYTES.training), guidesOf(batch).map(prompt.rest)];
     const texts = unpadded(batch.subtokens, batch.mask).map((ids, row) => [...prompts[row], ...ids.slice(1)]);
     const places = upTo(batch.subtokens.shape[1] as number);
     const wanted = texts.map(({ length }, row) => places.map((at) => Math.min(prompts[row].length + at, length) - 1));
     const learner = { ...llama, learning: { dropout: batch.dropout } };
-    return logitsAfter(learner, { tokens: inOrder(texts, knownIn(past)), wanted }, past);
+    return logitsOf(llama, statesAt(learner, { tokens: inOrder(texts, knownIn(past)), wanted }, past), batch);
   }
 
   /** The labels are looked up: with 49,280 subtokens, one-hot rows would cost as much as several layers. */
@@ -106,12 +116,12 @@ export async function createPretrained(
     eager: true,
     loss: (batch) => tf.tidy(() => loss(batch)),
     logits: (batch) => tf.tidy(() => tf.reshape(logits(batch), [...batch.labels.shape, -1])),
-    decoder: (batch) =>
-      decoderOf(
-        llama,
-        tf.tidy(() => openings.of(batch.features.G, KEPT_BYTES.decoding)),
-        promptsOf(batch),
-      ),
+    decoder(batch) {
+      const [past, guides] = [tf.tidy(() => openings.of(batch.features.G, KEPT_BYTES.decoding)), guidesOf(batch)];
+      const progressOf = ({ example, subtokens }: Beam): number[] =>
+        guideProgress(tokenizer, guides[example], subtokens).at(-1)!;
+      return decoderOf(llama, past, guides.map(prompt.rest), progressOf);
+    },
     dispose: () => (openings.dispose(), llama.tracedBlock.dispose(), tf.dispose([weights, adapter])),
   });
   return Object.assign(model, { adapter: settings });

@@ -1,6 +1,5 @@
-/** Subtokens → the decoder's input, and its output → scores. */
+/** Subtokens → the decoder's input, and its output → the states that are wanted. */
 import * as tf from '@tensorflow/tfjs';
-import { project } from '../tensor/frozen';
 import { lookUp } from '../tensor/ops';
 import { type Llama, read, type Past, type Reading } from './llama';
 
@@ -36,8 +35,8 @@ export function placesOf(tokens: Token[][], known: number): Omit<Reading, 'embed
 
 export const knownIn = (past: Past): number => past[0][0].shape[2] as number;
 
-/** The scores of what follows the `wanted` tokens, which are given by their places in each example: [wanted, subtoken]. */
-export function logitsAfter(
+/** The decoder's states at the `wanted` tokens, which are given by their places in each example: [wanted, width]. */
+export function statesAt(
   llama: Llama,
   { tokens, wanted }: { tokens: Token[][]; wanted: number[][] },
   past: Past,
@@ -46,5 +45,5 @@ export function logitsAfter(
   const ids = tokens.flat().map(({ id }) => id);
   const states = read(llama, { embedded: embed(llama, ids), ...placesOf(tokens, knownIn(past)) }, past, remember);
   const rows = wanted.flatMap((places, example) => places.map((place) => example * tokens[0].length + place));
-  return project(lookUp(states, tf.tensor1d(rows, 'int32')), llama.weights['lm_head.weight']);
+  return lookUp(states, tf.tensor1d(rows, 'int32'));
 }

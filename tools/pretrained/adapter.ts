@@ -20,24 +20,29 @@ import { runScript } from '../script';
 import { captionsOf, OUT } from './captions';
 
 const TRAINING = { batchSize: 16, rate: 1e-3, unguided: 0.1, dropout: 0, evaluations: 1 };
-const [TRAIN_SHARE, DEV_SHARE] = [0.05, 0.06];
+const DEV_SHARE = 0.15;
 
 interface Run {
   prompt: string;
   steps: number;
+  /** Of COCO's training photos. */
+  share?: number;
   /** Of each photo's five: those that agree most with the other four. */
   captions?: number;
+  /** False leaves the weights that copy the guide at 0. */
+  copy?: boolean;
 }
 
 type DevScores = Record<'CIDEr' | 'Match' | 'CHAIR_s' | 'Guide_verbatim' | 'photos', number>;
 
 const ABOUT = 'Write one short caption about [the {guide} in ]this photo.';
 const WITH_WORD = 'Describe this photo in one short sentence[ that has the word "{guide}"].';
+const PLAIN = 'Write a short caption for this photo[ with the word {guide}].';
 const RUNS: Run[] = [
   { prompt: ABOUT, steps: 0 },
   { prompt: WITH_WORD, steps: 0 },
-  { prompt: WITH_WORD, steps: 36, captions: 3 },
-  { prompt: WITH_WORD, steps: 80, captions: 3 },
+  { prompt: PLAIN, steps: 80, share: 0.04, captions: 3, copy: false },
+  { prompt: PLAIN, steps: 80, share: 0.04, captions: 3, copy: true },
 ];
 
 /** A caption that no other of its photo bears out often tells of what cannot be seen, and so teaches invention. */
@@ -77,14 +82,16 @@ async function openDev(path: string): Promise<(model: Pretrained) => Promise<Dev
   };
 }
 
-async function tuned(data: string, { prompt, steps, captions = 5 }: Run): Promise<Pretrained> {
+async function tuned(data: string, run: Run): Promise<Pretrained> {
+  const { prompt, steps, share, captions = 5, copy } = run;
   const model = await createPretrained({ prompt });
   if (steps === 0) return model;
   const path = join(data, 'coco', 'annotations', 'captions_train2014.json');
-  const { train } = await dataset(path, { guides: 'any', features: {}, sample: TRAIN_SHARE, heldOutSample: 0 });
-  const folder = cachePath('runs', `adapter-${fingerprint([prompt, steps, captions, TRAINING, TRAIN_SHARE])}`);
+  const { train } = await dataset(path, { guides: 'any', features: {}, sample: share, heldOutSample: 0 });
+  const folder = cachePath('runs', `adapter-${fingerprint([run, TRAINING])}`);
   const onProgress = ({ step, loss }: Progress): void => console.error(`step ${step} of ${steps}: ${loss.toFixed(3)}`);
-  await fit(model, await mostAgreed(train, captions), { ...TRAINING, steps, folder, onProgress });
+  const freeze = copy ? undefined : /^copy/;
+  await fit(model, await mostAgreed(train, captions), { ...TRAINING, steps, freeze, folder, onProgress });
   return model;
 }
 
@@ -109,7 +116,7 @@ runScript(async () => {
     const model = await tuned(data, run);
     const folder = cachePath('runs', `adapter-${fingerprint(run)}`);
     await saveModel(folder, model);
-    tried.push({ folder, row: { ...run, captions: run.captions, ...(await devScores(model)) } });
+    tried.push({ folder, row: { ...run, ...(await devScores(model)) } });
     model.dispose();
   }
   const rows = tried.map(({ row }) => row);
@@ -121,9 +128,5 @@ runScript(async () => {
     checkpointPath(modelFolder('pretrained')),
     readFileSync(checkpointPath(tried[rows.indexOf(best)].folder)),
   );
-  await writeTable(
-    OUT,
-    'choice',
-    rows.map((row) => ({ ...row, chosen: row === best })),
-  );
+  await writeTable(OUT, 'choice', rows.map((row) => ({ ...row, chosen: row === best })).reverse());
 });
