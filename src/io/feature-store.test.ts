@@ -52,6 +52,15 @@ test('two writers with photos in common leave one sound store', async () => {
   expectRows(new FeatureStore(folder, IDENTITY), range(0, 400));
 });
 
+test('two writers whose values for the same photo differ in a last bit each read their own', async () => {
+  const [stores, row] = [[0, 1].map(() => new FeatureStore(folder, IDENTITY)), new Float32Array(4)];
+  for (const [at, store] of stores.entries()) {
+    await store.add(fingerprint(1), Float32Array.of(1 + at / 1024, 0, 0, 0));
+    await store.flush();
+  }
+  expect(stores.map((store) => (store.read(fingerprint(1), row), row[0]))).toEqual([1, 1 + 1 / 1024]);
+});
+
 test('a shard that is cut short anywhere is set aside, and is refused by name once it is open', async () => {
   const shard = await oneShard();
   const open = new FeatureStore(folder, IDENTITY);

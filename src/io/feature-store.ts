@@ -112,7 +112,8 @@ export class FeatureStore implements FeatureTable {
     if (keys.length === 0) return;
     const values = new Uint16Array(keys.length * this.row.length);
     [...this.pending.values()].forEach((row, index) => values.set(row, index * row.length));
-    const path = join(this.folder, `${fingerprint(keys)}.safetensors`);
+    // Two processes may extract the same photos, and differ in a last bit. Neither may replace the other's shard.
+    const path = join(this.folder, `${fingerprint([keys, crc32(values)])}.safetensors`);
     const { feature, extractor } = this.identity;
     const features = { shape: [keys.length, ...this.shape], values, byRow: true };
     await writeSafetensors(path, { features }, { format: FORMAT, feature, extractor, keys: keys.join(' ') });
