@@ -5,7 +5,6 @@
 import * as tf from '@tensorflow/tfjs';
 import type { Beam, Decoder } from '../core';
 import { logSoftmax } from '../tensor/ops';
-import { logitsOf } from './copying';
 import type { Llama, Past } from './llama';
 import { inOrder, knownIn, statesAt, type Token, upTo } from './reading';
 
@@ -14,7 +13,7 @@ export function decoderOf(
   llama: Llama,
   past: Past,
   prompts: number[][],
-  progressOf: (beam: Beam) => number[],
+  logitsOf: (states: tf.Tensor, beams: readonly Beam[]) => tf.Tensor,
 ): Decoder {
   let inBatch = upTo(prompts.length);
   /** For each beam of the last step, the places that it saw. */
@@ -47,8 +46,7 @@ export function decoderOf(
       : searched.map((example) => beams.filter((beam) => beam.example === example).map(lastOf));
     const wanted = tokens.map((own, row) => (isFirst ? [prompts[row].length - 1] : upTo(own.length)));
     seen = wanted.flatMap((places, row) => places.map((place) => tokens[row][place].sees));
-    const [guideStage, guideNext] = tf.unstack(tf.tensor2d(beams.map(progressOf), undefined, 'int32'), 1);
-    return logSoftmax(logitsOf(llama, statesAt(llama, { tokens, wanted }, past, replace), { guideStage, guideNext }));
+    return logSoftmax(logitsOf(statesAt(llama, { tokens, wanted }, past, replace), beams));
   }
 
   return {

@@ -1,23 +1,15 @@
 /** A pretrained captioner as a `Model`. Its `weights` are those of its adapter alone. */
-import { totalmem } from 'node:os';
 import * as tf from '@tensorflow/tfjs';
-import {
-  type Batch,
-  type Beam,
-  defineModel,
-  guideProgress,
-  type ImageInput,
-  type Model,
-  sumOverCaption,
-} from '../core';
+import { type Batch, defineModel, guideProgress, type ImageInput, type Model, sumOverCaption } from '../core';
 import { checkOptions, is } from '../io/arguments';
 import { readPinnedJson } from '../io/pinned';
 import { seeded } from '../io/random';
+import { project } from '../tensor/frozen';
 import { logSoftmax, lookUp } from '../tensor/ops';
 import type { Weights } from '../vision/pretrained';
 import { identityOf } from '../vision/registry';
-import { BASES, fileOf, loadPart, openBase } from '../vision/smolvlm';
-import { copyWeights, logitsOf } from './copying';
+import { BASES, fileOf, loadPart, memoryLimit, openBase } from '../vision/smolvlm';
+import { copyWeights, type Progress, withBonuses } from './copying';
 import { decoderOf } from './decoding';
 import { llamaOf } from './llama';
 import { Openings } from './openings';
@@ -47,7 +39,7 @@ export const DEFAULT_ADAPTER: AdapterSettings = {
 
 const ADAPTED = ['self_attn.q_proj', 'self_attn.v_proj', 'self_attn.o_proj', 'mlp.down_proj'];
 /** For photos' openings, of 3.4 MB each. Training comes back to a photo; captioning only to the last few. */
-const KEPT_BYTES = { training: Math.min(totalmem(), process.constrainedMemory() || Infinity) / 6, decoding: 50e6 };
+const KEPT_BYTES = { training: memoryLimit() / 6, decoding: 50e6 };
 
 export function inputsOf({ base }: AdapterSettings): { guided: boolean; images: ImageInput[] } {
   return { guided: true, images: [{ name: 'G', ...identityOf(base) }] };
@@ -80,7 +72,7 @@ export async function createPretrained(
   const file = (await readPinnedJson(fileOf(base, 'tokenizer.json'))) as TokenizerFile;
   const [tokenizer, prompt] = await promptOf(file, settings.prompt);
   const { weight: output } = await loadPart(base, 'lm_head.');
-  const weights = { ...(await loadPart(base, 'model.text_model.')), 'lm_head.weight': output };
+  const weights = await loadPart(base, 'model.text_model.');
   const adapter = newAdapter(weights, sizes.num_hidden_layers, settings, seed as number);
   const llama = llamaOf(sizes, weights, adapter);
   const openings = new Openings(llama, prompt.opening);
@@ -92,6 +84,9 @@ export async function createPretrained(
   const guidesOf = ({ guides, guideMask }: Batch): number[][] =>
     unpadded(guides, guideMask).map((ids) => ids.slice(0, -1));
 
+  const logitsOf = (states: tf.Tensor, progress: Progress): tf.Tensor =>
+    withBonuses(adapter, tokenizer.end, [states, project(states, output)], progress);
+
   /** [example × position, subtoken]. The prompt's last subtoken stands in for the start mark. */
   function logits(batch: Batch): tf.Tensor {
     const [past, prompts] = [openings.of(batch.features.G, KEPT_BYTES.training), guidesOf(batch).map(prompt.rest)];
@@ -99,7 +94,7 @@ export async function createPretrained(
     const places = upTo(batch.subtokens.shape[1] as number);
     const wanted = texts.map(({ length }, row) => places.map((at) => Math.min(prompts[row].length + at, length) - 1));
     const learner = { ...llama, learning: { dropout: batch.dropout } };
-    return logitsOf(llama, statesAt(learner, { tokens: inOrder(texts, knownIn(past)), wanted }, past), batch);
+    return logitsOf(statesAt(learner, { tokens: inOrder(texts, knownIn(past)), wanted }, past), batch);
   }
 
   /** The labels are looked up: with 49,280 subtokens, one-hot rows would cost as much as several layers. */
@@ -118,11 +113,15 @@ export async function createPretrained(
     logits: (batch) => tf.tidy(() => tf.reshape(logits(batch), [...batch.labels.shape, -1])),
     decoder(batch) {
       const [past, guides] = [tf.tidy(() => openings.of(batch.features.G, KEPT_BYTES.decoding)), guidesOf(batch)];
-      const progressOf = ({ example, subtokens }: Beam): number[] =>
-        guideProgress(tokenizer, guides[example], subtokens).at(-1)!;
-      return decoderOf(llama, past, guides.map(prompt.rest), progressOf);
+      return decoderOf(llama, past, guides.map(prompt.rest), (states, beams) => {
+        const last = beams.map(({ example, subtokens }) =>
+          guideProgress(tokenizer, guides[example], subtokens).at(-1)!,
+        );
+        const [guideStage, guideNext] = tf.unstack(tf.tensor2d(last, undefined, 'int32'), 1);
+        return logitsOf(states, { guideStage, guideNext });
+      });
     },
-    dispose: () => (openings.dispose(), llama.tracedBlock.dispose(), tf.dispose([weights, adapter])),
+    dispose: () => (openings.dispose(), llama.tracedBlock.dispose(), tf.dispose([weights, output, adapter])),
   });
   return Object.assign(model, { adapter: settings });
 }

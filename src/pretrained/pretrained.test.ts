@@ -85,12 +85,23 @@ test("the adapter's gradient is the slope of the loss", async () => {
   await fit(own, split, { steps: 2, batchSize: 3, rate: 0.05 });
   const batch = batches(own, split, { batchSize: 3 }).next().value;
   const loss = (): tf.Scalar => tf.sum(own.loss(batch));
-  for (const weight of ['q_proj.lora_A', 'v_proj.lora_B'].map((name) => own.weights[`layers.1.self_attn.${name}`])) {
+  const lowRank = ['q_proj.lora_A', 'v_proj.lora_B'].map((name) => `layers.1.self_attn.${name}`);
+  for (const weight of [...lowRank, 'copy.next.weight'].map((name) => own.weights[name])) {
     const [start, gradient] = [weight.clone(), tf.variableGrads(loss, [weight]).grads[weight.name]];
     const norm = gradient.norm().dataSync()[0];
     const at = (step: number): number => (weight.assign(start.add(gradient.mul(step / norm))), loss().dataSync()[0]);
     expect((at(0.003) - at(-0.003)) / 0.006 / norm).toBeCloseTo(1, 1);
   }
+});
+
+test('the copy weights alone learn to say a guide that training never held', async () => {
+  const [own, given] = [await createPretrained(SETTINGS), (guide) => ({ image: photos[0], guide, caption: guide })];
+  const unseen = split.with([given('zqx')]);
+  const said = async () => (await generate(own, unseen, { width: 1, maxLength: 4 }))[0].caption;
+  expect(await said()).not.toBe('zqx');
+  const training = split.with(['dog', 'hay', 'cats', 'bird', 'mule', 'fen'].map(given));
+  await fit(own, training, { steps: 20, batchSize: 6, rate: 0.01, dropout: 0, freeze: /lora/ });
+  expect(await said()).toBe('zqx');
 });
 
 test('a guide that holds special tokens is spelled as text, and can be forced', async () => {

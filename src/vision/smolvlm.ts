@@ -86,14 +86,14 @@ export function fileOf({ model, revision, sha256 }: Base, file: keyof Base['sha2
 export const filesOf = (base: Base): HubFile[] =>
   Object.keys(base.sha256).map((file) => fileOf(base, file as keyof Base['sha256']));
 
+/** In bytes: the machine's, or its container's. */
+export const memoryLimit = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
+
 const gigabytes = (bytes: number): string => `${(bytes / 1e9).toFixed(1)} GB`;
 
 /** Its config, once all its files are here. What the machine lacks is said before any of them is fetched or read. */
 export async function openBase(base: Base): Promise<Config> {
-  const [memory, neededMemory] = [
-    Math.min(totalmem(), process.constrainedMemory() || Infinity),
-    4 * base.parameters + WORKING_BYTES,
-  ];
+  const [memory, neededMemory] = [memoryLimit(), 4 * base.parameters + WORKING_BYTES];
   if (memory < neededMemory)
     throw new UserError(
       `${base.model} needs ${gigabytes(neededMemory)} of memory, and this process may have ${gigabytes(memory)}. The model "shipped" is smaller.`,

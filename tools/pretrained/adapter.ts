@@ -43,6 +43,7 @@ const RUNS: Run[] = [
   { prompt: WITH_WORD, steps: 0 },
   { prompt: PLAIN, steps: 80, share: 0.04, captions: 3, copy: false },
   { prompt: PLAIN, steps: 80, share: 0.04, captions: 3, copy: true },
+  { prompt: PLAIN, steps: 450, share: 0.2, captions: 4, copy: true },
 ];
 
 /** A caption that no other of its photo bears out often tells of what cannot be seen, and so teaches invention. */
