@@ -6,13 +6,14 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createPretrained, dataset, type Examples, fit, openCorpus, type Pretrained } from '../../src';
-import { type Progress, saveModel, scoreCaptions } from '../../src';
+import { type Progress, saveModel, scoreCaptions, tf } from '../../src';
 import { writeAtomically } from '../../src/io/atomic';
 import { cachedJson } from '../../src/io/checked-json';
 import { UserError } from '../../src/io/errors';
 import { fingerprint } from '../../src/io/fingerprint';
 import { cachePath } from '../../src/io/paths';
 import { groupByImage } from '../../src/metrics/metric';
+import { BIAS_SCALE } from '../../src/pretrained/copying';
 import { checkpointPath, modelFolder } from '../../src/stored/checkpoint';
 import { writeTable } from '../../src/study/table-files';
 import { imageMatch } from '../../src/vision/match';
@@ -31,6 +32,11 @@ interface Run {
   captions?: number;
   /** False leaves the weights that copy the guide at 0. */
   copy?: boolean;
+  /**
+   * Nats that the guide's next subtoken gains after training. Trained odds are true to the captions, but a beam fills
+   * with likely openings that put the guide off, and drops the few that say it.
+   */
+  boost?: number;
 }
 
 type DevScores = Record<'CIDEr' | 'Match' | 'CHAIR_s' | 'Guide_verbatim' | 'photos', number>;
@@ -43,7 +49,7 @@ const RUNS: Run[] = [
   { prompt: WITH_WORD, steps: 0 },
   { prompt: PLAIN, steps: 80, share: 0.04, captions: 3, copy: false },
   { prompt: PLAIN, steps: 80, share: 0.04, captions: 3, copy: true },
-  { prompt: PLAIN, steps: 450, share: 0.2, captions: 4, copy: true },
+  ...[0, 1.5, 3].map((boost) => ({ prompt: PLAIN, steps: 450, share: 0.2, captions: 4, copy: true, boost })),
 ];
 
 /** A caption that no other of its photo bears out often tells of what cannot be seen, and so teaches invention. */
@@ -83,7 +89,7 @@ async function openDev(path: string): Promise<(model: Pretrained) => Promise<Dev
   };
 }
 
-async function tuned(data: string, run: Run): Promise<Pretrained> {
+async function tuned(data: string, { boost = 0, ...run }: Run): Promise<Pretrained> {
   const { prompt, steps, share, captions = 5, copy } = run;
   const model = await createPretrained({ prompt });
   if (steps === 0) return model;
@@ -93,6 +99,8 @@ async function tuned(data: string, run: Run): Promise<Pretrained> {
   const onProgress = ({ step, loss }: Progress): void => console.error(`step ${step} of ${steps}: ${loss.toFixed(3)}`);
   const freeze = copy ? undefined : /^copy/;
   await fit(model, await mostAgreed(train, captions), { ...TRAINING, steps, freeze, folder, onProgress });
+  const bias = model.weights['copy.next.bias'];
+  if (boost) bias.assign(tf.add(bias, boost / BIAS_SCALE));
   return model;
 }
 
