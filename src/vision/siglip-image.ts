@@ -9,7 +9,7 @@ import { boxesIn, GRID, poolOver, REGIONS } from './boxes';
 import { decodeCrops, decodePhoto, type Pixels } from './decode';
 import type { Extractor, Features, OpenExtractor } from './extractor';
 import { layersOf, loadWeights, networkOf, type Weights, type WeightsFile } from './pretrained';
-import { encode, feedForward, SIGLIP, SIGLIP_SHAPE } from './siglip';
+import { encode, feedForward, SIGLIP, SIGLIP_SHAPE, tiles } from './siglip';
 
 export const SIGLIP_IMAGE_WEIGHTS: WeightsFile = {
   ...SIGLIP,
@@ -31,8 +31,7 @@ function forward(weights: Weights, photos: tf.Tensor): tf.Tensor[] {
   const { linear, norm } = layers;
   const batch = photos.shape[0];
   const pixels = tf.sub(tf.div(photos, 127.5), 1);
-  const tiles = tf.transpose(tf.reshape(pixels, [-1, PATCH, PATCHES, PATCH * 3]), [0, 2, 1, 3]);
-  const tokens = linear(tf.reshape(tiles, [batch * PATCHES ** 2, -1]), 'embeddings.patch_embedding');
+  const tokens = linear(tiles(pixels, SIZE.width, PATCH), 'embeddings.patch_embedding');
   const positions = tf.tile(weights['embeddings.position_embedding.weight'], [batch, 1]);
   const patches = norm(encode(layers, tf.add(tokens, positions), batch), 'post_layernorm');
 

@@ -6,6 +6,12 @@ import type { Layers } from './pretrained';
 export const SIGLIP = { model: 'google/siglip-base-patch16-224', revision: '7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed' };
 export const SIGLIP_SHAPE = { width: 768, heads: 12, layers: 12, epsilon: 1e-6 };
 
+/** Squares of `side` × `side` cells → a row for each tile of `size` × `size`, with its cells end to end. */
+export function tiles(cells: tf.Tensor, side: number, size: number): tf.Tensor {
+  const line = size * cells.shape[cells.rank - 1];
+  return tf.reshape(tf.transpose(tf.reshape(cells, [-1, size, side / size, line]), [0, 2, 1, 3]), [-1, size * line]);
+}
+
 export function feedForward({ linear }: Layers, x: tf.Tensor, name: string): tf.Tensor {
   return linear(gelu(linear(x, `${name}.fc1`)), `${name}.fc2`);
 }

@@ -11,7 +11,7 @@ import { tidyValues } from '../tensor/tidy';
 import { decodePhoto } from './decode';
 import type { Extractor } from './extractor';
 import { layersOf, loadWeights, networkOf, type Weights } from './pretrained';
-import { encode } from './siglip';
+import { encode, tiles } from './siglip';
 
 type Part = 'model.vision_model.' | 'model.connector.' | 'model.text_model.' | 'lm_head.';
 
@@ -119,12 +119,6 @@ export async function openBase(base: Base): Promise<Config> {
 
 export const loadPart = (base: Base, part: Part): Promise<Weights> =>
   loadWeights({ ...fileOf(base, 'model.safetensors'), crc32: base.crc32[part] }, part);
-
-/** A square of `side` × `side` cells → a row for each tile of `size` × `size`, with its cells end to end. */
-function tiles(cells: tf.Tensor, side: number, size: number): tf.Tensor {
-  const count = side / size;
-  return tf.reshape(tf.transpose(tf.reshape(cells, [count, size, count, -1]), [0, 2, 1, 3]), [count ** 2, -1]);
-}
 
 /** Pixels from 0 to 255 → [token, width]. The second tiling is the paper's "pixel shuffle". */
 function forward({ vision_config: sizes, scale_factor }: Config, weights: Weights, pixels: tf.Tensor): tf.Tensor {
