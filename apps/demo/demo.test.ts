@@ -59,6 +59,14 @@ async function demoWithScene(open, screen, ...models) {
 }
 
 inEachBrowser((visitor) => {
+  test('a sample offers its own guides, and the next photo does not', async ({ skip }) => {
+    const tab = await demoWithScene((await visitor(skip)).open, DESKTOP);
+    await tab.page.$$eval('#choose button', (all) => all.find(({ textContent }) => textContent === 'coffee').click());
+    await tab.sees('#suggestions button', /^spoon\ntable\nplate$/);
+    await choose(tab, SCENE);
+    await tab.sees('#suggestions button', /triangle/);
+  });
+
   test('by keyboard: captions for several guides stand side by side, and belong to the photo on screen', async ({
     skip,
   }) => {

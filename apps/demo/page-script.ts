@@ -5,9 +5,12 @@ import type { attentionView } from './attention-script';
 import type { captionCards } from './cards-script';
 import type { Photo, serverCalls } from './server-script';
 
+/** Without `guides`, the server suggests some. */
+type Source = { credit: string; guides?: string[] };
+
 export interface DemoData {
-  /** Each sample photo's credit, by its name. */
-  samples: Record<string, string>;
+  /** The sample photos, by their names. */
+  samples: Record<string, Source>;
   models: string[];
   maxBytes: number;
 }
@@ -25,18 +28,18 @@ export function runDemo(
   let [photo, opening, suggesting] = [{} as Photo, new AbortController(), new AbortController()];
   const caption = (guide: string): void => cards.add(photo, guide.trim(), input('force').checked);
 
-  function suggest(): void {
+  function suggest(guides?: string[]): void {
     suggesting.abort();
     const { signal } = (suggesting = new AbortController());
     server.fill(element('suggestions'), { model: 0, doing: 'Looking for guides', signal }, async () => {
-      const found = await server.ask<Suggestion[]>('suggest', photo, {}, signal);
+      const found = guides ?? (await server.ask<Suggestion[]>('suggest', photo, {}, signal)).map(({ guide }) => guide);
       if (found.length === 0) return [make('span', { className: 'quiet' }, 'No guide was found. Type one.')];
-      return found.map(({ guide }) => make('button', { type: 'button', onclick: () => caption(guide) }, guide));
+      return found.map((guide) => make('button', { type: 'button', onclick: () => caption(guide) }, guide));
     });
   }
 
   /** The old photo and its captions are dimmed until the new one is ready, and come back if it cannot be opened. */
-  async function open(name: string, credit: string, read: (signal: AbortSignal) => Promise<Blob>): Promise<void> {
+  async function open(name: string, source: Source, read: (signal: AbortSignal) => Promise<Blob>): Promise<void> {
     opening.abort();
     const { signal } = (opening = new AbortController());
     warn();
@@ -51,8 +54,8 @@ export function runDemo(
       cards.clear();
       element('photo').replaceWith(image);
       element('frame').style.setProperty('--ratio', String(image.naturalWidth / image.naturalHeight));
-      [element('credit').textContent, element('work').hidden, element('intro').hidden] = [credit, false, true];
-      suggest();
+      [element('credit').textContent, element('work').hidden, element('intro').hidden] = [source.credit, false, true];
+      suggest(source.guides);
     } catch (error) {
       if (signal.aborted) return;
       warn(`${name}: ${(error as Error).message}`);
@@ -61,7 +64,7 @@ export function runDemo(
   }
   function openFile(file: File | undefined): void {
     if (!file) return warn('That is no file. Save the photo first, and then choose it.');
-    void open(file.name, file.name, async () => {
+    void open(file.name, { credit: file.name }, async () => {
       if (file.size > maxBytes) throw new Error(`This file is over ${maxBytes / 1e6} MB. Choose a smaller photo.`);
       return new Blob([await file.arrayBuffer().catch(() => Promise.reject(new Error('This file cannot be read.')))]);
     });
@@ -81,9 +84,9 @@ export function runDemo(
     document.body.classList.remove('over');
     openFile(event.dataTransfer?.files[0]);
   };
-  for (const [name, credit] of Object.entries(samples)) {
+  for (const [name, source] of Object.entries(samples)) {
     const read = async (signal: AbortSignal): Promise<Blob> => (await server.call(`samples/${name}`, signal)).blob();
-    element('choose').append(make('button', { onclick: () => open(name, credit, read) }, name));
+    element('choose').append(make('button', { onclick: () => open(name, source, read) }, name));
   }
   element('ask').onsubmit = (event) => (event.preventDefault(), caption(input('guide').value));
   input('shade').onchange = () => void element('work').classList.toggle('shaded', input('shade').checked);

@@ -31,9 +31,7 @@ async function demo() {
   };
 }
 
-test("each sample's suggestions are in its photo, their captions say them, and an absent guide is marked", async ({
-  skip,
-}) => {
+test('suggestions are in their photo, their captions say them, and an absent guide is marked', async ({ skip }) => {
   if (![SIGLIP_IMAGE_WEIGHTS, SIGLIP_TEXT_WEIGHTS, DETR_WEIGHTS].every(findHubFile))
     skip('SigLIP and DETR are not on this machine');
   const { upload, ask } = await demo();

@@ -7,6 +7,7 @@ import { jsonIn, MAX_BODY_BYTES, type Routes } from '../loopback';
 import type { Task } from './model-child';
 import type { ModelProcess } from './model-process';
 import { demoHtml } from './page';
+import { SAMPLE_GUIDES } from './sample-guides';
 
 const PHOTOS_KEPT = 8;
 const PREVIEW_SIDE = 1200;
@@ -35,7 +36,11 @@ function run(model: ModelProcess, task: Task, signal: AbortSignal): Promise<obje
 
 /** Photos stay in memory, and never reach the disk. */
 export function demoRoutes(models: readonly ModelProcess[]): Routes {
-  const [samples, photos] = [Object.entries(samplePhotos()), new Map<unknown, Buffer>()];
+  const [samples, photos] = [samplePhotos(), new Map<unknown, Buffer>()];
+  const offered = Object.entries(SAMPLE_GUIDES).map(([name, guides]) => [
+    name,
+    { credit: samples[name].credit, guides },
+  ]);
   function photoOf(id: unknown): Buffer {
     const photo = photos.get(id);
     if (!photo) throw new UserError('The server no longer has this photo. Choose it again.');
@@ -43,10 +48,10 @@ export function demoRoutes(models: readonly ModelProcess[]): Routes {
   }
   const firstReady = (): ModelProcess => models.find(({ status }) => status.state === 'ready') ?? models[0];
   return {
-    ...Object.fromEntries(samples.map(([name, { photo }]) => [`GET /samples/${name}`, () => photo])),
+    ...Object.fromEntries(Object.entries(samples).map(([name, { photo }]) => [`GET /samples/${name}`, () => photo])),
     'GET /': () =>
       demoHtml({
-        samples: Object.fromEntries(samples.map(([name, { credit }]) => [name, credit])),
+        samples: Object.fromEntries(offered),
         models: models.map(({ name }) => name),
         maxBytes: MAX_BODY_BYTES,
       }),
