@@ -9,7 +9,7 @@ import { isUrl, PHOTO_EXTENSION } from '../ids';
 import type { Reader } from '../reader';
 import { emptyReport, type Reading, record, reject } from '../report';
 import { DEV_AND_TEST, heldOutOf, splitCalled, splitInName } from '../splits';
-import type { Columns, Example, ReadOptions } from '../types';
+import type { Example, ReadOptions } from '../types';
 import { downloadedPhotos } from './img2dataset';
 import { flickr8kLists } from './split-lists';
 
