@@ -1,6 +1,6 @@
 /**
  * Makes the adapter of the model `pretrained`: `node dist/tools/pretrained/adapter.js DATA`. It is trained on COCO, and
- * its prompt and length are chosen on Flickr8k's dev photos. Runs and captions are cached, so a second call goes on from the first.
+ * its data, prompt and length are chosen on Flickr8k's dev photos. Runs and captions are cached, so a second call goes on from the first.
  * Numbers after DATA make those runs alone, so that several processes can share the work; only a whole call ships.
  */
 import { readFileSync } from 'node:fs';
@@ -30,8 +30,6 @@ interface Run {
   share?: number;
   /** Of each photo's five: those that agree most with the other four. */
   captions?: number;
-  /** False leaves the weights that copy the guide at 0. */
-  copy?: boolean;
   /**
    * Nats that the guide's next subtoken gains after training. Trained odds are true to the captions, but a beam fills
    * with likely openings that put the guide off, and drops the few that say it.
@@ -47,9 +45,8 @@ const PLAIN = 'Write a short caption for this photo[ with the word {guide}].';
 const RUNS: Run[] = [
   { prompt: ABOUT, steps: 0 },
   { prompt: WITH_WORD, steps: 0 },
-  { prompt: PLAIN, steps: 80, share: 0.04, captions: 3, copy: false },
-  { prompt: PLAIN, steps: 80, share: 0.04, captions: 3, copy: true },
-  ...[0, 1.5, 3].map((boost) => ({ prompt: PLAIN, steps: 450, share: 0.2, captions: 4, copy: true, boost })),
+  { prompt: PLAIN, steps: 80, share: 0.04, captions: 3 },
+  ...[0, 1.5, 3].map((boost) => ({ prompt: PLAIN, steps: 450, share: 0.2, captions: 4, boost })),
 ];
 
 /** A caption that no other of its photo bears out often tells of what cannot be seen, and so teaches invention. */
@@ -90,15 +87,14 @@ async function openDev(path: string): Promise<(model: Pretrained) => Promise<Dev
 }
 
 async function tuned(data: string, { boost = 0, ...run }: Run): Promise<Pretrained> {
-  const { prompt, steps, share, captions = 5, copy } = run;
+  const { prompt, steps, share, captions = 5 } = run;
   const model = await createPretrained({ prompt });
   if (steps === 0) return model;
   const path = join(data, 'coco', 'annotations', 'captions_train2014.json');
   const { train } = await dataset(path, { guides: 'any', features: {}, sample: share, heldOutSample: 0 });
   const folder = cachePath('runs', `adapter-${fingerprint([run, TRAINING])}`);
   const onProgress = ({ step, loss }: Progress): void => console.error(`step ${step} of ${steps}: ${loss.toFixed(3)}`);
-  const freeze = copy ? undefined : /^copy/;
-  await fit(model, await mostAgreed(train, captions), { ...TRAINING, steps, freeze, folder, onProgress });
+  await fit(model, await mostAgreed(train, captions), { ...TRAINING, steps, folder, onProgress });
   const bias = model.weights['copy.next.bias'];
   if (boost) bias.assign(tf.add(bias, boost / BIAS_SCALE));
   return model;
@@ -125,7 +121,8 @@ runScript(async () => {
     const model = await tuned(data, run);
     const folder = cachePath('runs', `adapter-${fingerprint(run)}`);
     await saveModel(folder, model);
-    tried.push({ folder, row: { ...run, ...(await devScores(model)) } });
+    const { prompt, steps, share, captions, boost } = run;
+    tried.push({ folder, row: { prompt, steps, share, captions, boost, ...(await devScores(model)) } });
     model.dispose();
   }
   const rows = tried.map(({ row }) => row);
@@ -137,5 +134,9 @@ runScript(async () => {
     checkpointPath(modelFolder('pretrained')),
     readFileSync(checkpointPath(tried[rows.indexOf(best)].folder)),
   );
-  await writeTable(OUT, 'choice', rows.map((row) => ({ ...row, chosen: row === best })).reverse());
+  await writeTable(
+    OUT,
+    'choice',
+    rows.map((row) => ({ ...row, chosen: row === best })),
+  );
 });
