@@ -3,6 +3,7 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { temporaryFolder } from '../corpus/miniatures.fixture';
 import { loadModel } from '../stored/checkpoint';
 import { fit } from '../stored/training-state';
+import * as graph from '../tensor/graph';
 import { hasKernels } from '../tensor/kernels';
 import { setTracing } from '../tensor/trace';
 import { createModel } from './create-model';
@@ -111,10 +112,19 @@ test('in a traced run, dropout differs between steps and repeats with the seed',
   expect(await lossesOf({ seed: 2 })).not.toEqual(losses);
 });
 
-test('bfloat16 products give nearly the loss of float32 ones', async ({ skip }) => {
-  const lossOf = async (precision) => (await fit(await small(), toy, { ...SHORT, steps: 2, precision })).curve[0].loss;
-  const [exact, rounded] = [await lossOf('float32'), await lossOf('bfloat16')];
+test('bfloat16 products give nearly the loss of float32 ones, which stand in for them on other machines', async ({
+  skip,
+}) => {
+  const onWarning = vi.fn();
+  const lossOf = async (precision) =>
+    (await fit(await small(), toy, { ...SHORT, steps: 2, precision, onWarning })).curve[0].loss;
+  const exact = await lossOf('float32');
+  vi.spyOn(graph, 'hasBfloat16').mockReturnValue(false);
+  expect(await lossOf('bfloat16')).toBe(exact);
+  expect(onWarning.mock.calls).toEqual([['This machine has no bfloat16, so the run is in float32.']]);
   if (!hasKernels()) skip('WebAssembly has no bfloat16');
+  vi.spyOn(graph, 'hasBfloat16').mockReturnValue(true);
+  const rounded = await lossOf('bfloat16');
   expect(rounded).not.toBe(exact);
   expect(rounded / exact).toBeCloseTo(1, 2);
 });

@@ -2,6 +2,7 @@
 import * as tf from '@tensorflow/tfjs';
 import { is, rule } from '../io/arguments';
 import { UserError } from '../io/errors';
+import { hasBfloat16 } from '../tensor/graph';
 import { batches } from './batches';
 import { withMadeUpGuide } from './copying';
 import { evaluate } from './evaluate';
@@ -163,10 +164,14 @@ export async function fit(
   options: FitOptions,
   keeper = inMemory(model),
 ): Promise<History> {
-  const { objective, freeze, onProgress, signal } = options;
+  const { objective, freeze, onProgress, onWarning = console.warn, signal } = options;
   const parts = partsOf('fit', split);
   const settings = trainingSettings(options, parts[0].examples.length);
   const { steps, batchSize, seed, accumulate, evaluations, patience } = settings;
+  if (settings.precision === 'bfloat16' && !hasBfloat16()) {
+    onWarning('This machine has no bfloat16, so the run is in float32.');
+    settings.precision = 'float32';
+  }
   for (const { examples } of parts) await provideInputs(model.images, examples, signal);
   rememberPhotos(model, parts);
   const dev = devSamples(model, options, settings.devSample);

@@ -2,7 +2,7 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type Attribute, type Handle, native } from './kernels';
+import { type Attribute, type Handle, hasKernels, native } from './kernels';
 import type { Operation, Recording } from './recording';
 
 /** In `bfloat16`, matrix products round their inputs and their result. Weights and all other operations stay float32. */
@@ -23,9 +23,10 @@ const PRODUCT = /^(MatMul|BatchMatMulV2|Conv2D)$/;
 
 const loaded = new Map<string, number>();
 
-/** False only where Linux says that the processor has no instructions for bfloat16. TensorFlow then emulates them. */
+/** False on WebAssembly, and where Linux says that the processor lacks the instructions: emulated, they are slow. */
 export const hasBfloat16 = (): boolean =>
-  process.platform !== 'linux' || native().isUsingGpuDevice || readFileSync('/proc/cpuinfo', 'utf8').includes('bf16');
+  hasKernels() &&
+  (process.platform !== 'linux' || native().isUsingGpuDevice || readFileSync('/proc/cpuinfo', 'utf8').includes('bf16'));
 
 function attributeText({ name, type, value }: Attribute): string {
   const { TF_ATTR_STRING, TF_ATTR_INT, TF_ATTR_FLOAT, TF_ATTR_BOOL } = native().binding;

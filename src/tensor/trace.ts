@@ -1,7 +1,7 @@
 /** Runs a function of tensors as one TensorFlow graph, in place of a call from JavaScript for each of its kernels. */
 import * as tf from '@tensorflow/tfjs';
 import { messageOf } from '../io/errors';
-import { type Graph, graphOf, hasBfloat16, type Precision, runGraph, startGraph } from './graph';
+import { type Graph, graphOf, type Precision, runGraph, startGraph } from './graph';
 import { hasKernels, native } from './kernels';
 import { inputIds, record, type Recording, recordingNow, runEagerly } from './recording';
 
@@ -69,8 +69,6 @@ export function trace<Args extends unknown[]>(fn: (...args: Args) => tf.Tensor[]
   const plans = new Map<string, Pick<Recording, 'inputs' | 'release'> & { graph: Graph }>();
   const graphs = new Map<string, Graph>();
   let { eagerCalls = 0 } = options;
-  if (precision === 'bfloat16' && hasKernels() && !hasBfloat16())
-    tellOnce('This processor has no bfloat16, so that precision is emulated, and slower than float32.');
   const giveUp = (reason: string): void => {
     eagerCalls = Infinity;
     const rounding = precision === 'float32' ? '' : ' and in float32';
