@@ -35,6 +35,10 @@ export interface Caption {
   finished: boolean;
 }
 
+type Found = Caption & Hypothesis;
+
+export type Search = (split: Examples, options: GenerateOptions) => Promise<Found[][]>;
+
 export interface Generated {
   image: string;
   guide: string;
@@ -89,14 +93,15 @@ async function inBatches<Result>(
 }
 
 /** For each example its best captions, best first, each with its subtokens. */
-export async function bestCaptions(
-  model: Model,
-  split: Examples,
-  options: GenerateOptions = {},
-): Promise<(Caption & Hypothesis)[][]> {
+export async function bestCaptions(model: Model, split: Examples, options: GenerateOptions = {}): Promise<Found[][]> {
   checkOptions('generate', options, GENERATE_RULES);
   checkOptions('sample', options.sample, { seed: is.number, temperature: is.positive, topK: is.count, topP: is.share });
   checkSplit('generate', split);
+  const usual: Search = (...args) => searched(model, ...args);
+  return (model.search?.(usual) ?? usual)(split, options);
+}
+
+async function searched(model: Model, split: Examples, options: GenerateOptions): Promise<Found[][]> {
   const { forceGuide, noRepeat, sample, adjust, onStep, signal } = options;
   const { tokenizer } = model;
   const never = [tokenizer.padding, tokenizer.start].filter((id) => id !== tokenizer.end);

@@ -21,7 +21,7 @@ export {
 export { type CurvePoint, fit, FIT_RULES, type FitOptions, type History } from './fit';
 export { type Keeper, type Progress, type RunState } from './fit';
 export { bestCaptions, type Caption, type Decoding, generate, type Generated, type GenerateOptions } from './generate';
-export { GENERATE_RULES, logProbabilities } from './generate';
+export { GENERATE_RULES, logProbabilities, type Search } from './generate';
 export { type Decoder, defineModel, type Model, type ModelDefinition, sumOverCaption } from './model';
 export type { Adjust, Sampling } from './search-rules';
 export { selfCritical, type SelfCriticalOptions } from './self-critical';

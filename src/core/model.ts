@@ -6,6 +6,7 @@ import type { Tokenizer } from '../text/vocabulary';
 import { type Batch, withCaptions } from './batch';
 import type { Beam, Next } from './beam-search';
 import type { ImageInput } from './examples';
+import type { Search } from './generate';
 
 export interface Model {
   tokenizer: Tokenizer;
@@ -29,6 +30,8 @@ export interface Model {
   logits(batch: Batch): tf.Tensor;
   /** Starts on the captions of a batch. */
   decoder(batch: Batch): Decoder;
+  /** Its own way to its best captions, which is built on the `usual` beam search. */
+  search?(usual: Search): Search;
   dispose(): void;
 }
 

@@ -16,6 +16,9 @@ export function copyWeights(width: number): Model['weights'] {
   return { 'copy.next.weight': zeros(width), 'copy.next.bias': zeros(1), 'copy.end.bias': zeros(1) };
 }
 
+/** Whether it has learned not to end a caption that has not begun its guide. */
+export const waitsForGuide = (adapter: Model['weights']): boolean => adapter['copy.end.bias'].dataSync()[0] < 0;
+
 export type Progress = Pick<Batch, 'guideStage' | 'guideNext'>;
 
 /** Adds both to `logits`, [row, subtoken], which the output layer made of `states`. */

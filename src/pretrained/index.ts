@@ -9,12 +9,13 @@ import { logSoftmax, lookUp } from '../tensor/ops';
 import type { Weights } from '../vision/pretrained';
 import { identityOf } from '../vision/registry';
 import { BASES, fileOf, loadPart, memoryLimit, openBase } from '../vision/smolvlm';
-import { copyWeights, type Progress, withBonuses } from './copying';
+import { copyWeights, type Progress, waitsForGuide, withBonuses } from './copying';
 import { decoderOf } from './decoding';
 import { llamaOf } from './llama';
 import { Openings } from './openings';
 import { checkPrompt, promptOf, type TokenizerFile } from './prompt';
 import { inOrder, knownIn, statesAt, upTo } from './reading';
+import { withSecondSearch } from './search';
 
 export interface AdapterSettings {
   /** `smolvlm-256m` or `smolvlm-500m`. */
@@ -121,6 +122,7 @@ export async function createPretrained(
         return logitsOf(states, { guideStage, guideNext });
       });
     },
+    search: (usual) => (waitsForGuide(adapter) ? withSecondSearch(tokenizer, usual) : usual),
     dispose: () => (openings.dispose(), llama.tracedBlock.dispose(), tf.dispose([weights, output, adapter])),
   });
   return Object.assign(model, { adapter: settings });
