@@ -20,6 +20,7 @@ import { runStudy } from './run-study';
 import { besideCommitted, readResults } from './saved-results';
 import { quickStudy, temporaryCache } from './study.fixture';
 import { writeTable } from './table-files';
+import { isClimbing } from './tables';
 
 const things = ['star', 'circle'].map((label, rank) => ({ label, confidence: 1 - rank / 10 }));
 addLabeller({ name: 'two things', needs: [], threshold: 0, labels: () => things });
@@ -120,6 +121,12 @@ test("a user's score stands beside the committed one", async () => {
   expect(besideCommitted(await loadStudy('photos'), { 'table-4': [{ ...row, CIDEr: row.CIDEr + 1 }] })).toMatchObject([
     { committed: row.CIDEr, difference: expect.closeTo(1) },
   ]);
+});
+
+test('a run is still climbing if its last evaluation is clearly its best', () => {
+  const climbs = (...scores) => isClimbing(scores.flatMap((devCider) => [{ loss: 1 }, { loss: 1, devCider }]));
+  expect([climbs(0.8, 1, 1.1), climbs(0, 0.1)]).toEqual([true, true]);
+  expect([climbs(0.8, 1.1, 1.11), climbs(1.2, 1, 1.1), climbs(1), climbs(0, 0)]).not.toContain(true);
 });
 
 test('training photos and the others are sampled each by their own share', () => {

@@ -1,4 +1,5 @@
 /** One of a study's tables: each row tested and scored, with each of its seeds. */
+import type { CurvePoint } from '../core';
 import { entropy } from '../corpus/entropy';
 import type { Statistics } from '../metrics/score';
 import { mean, summarizeSeeds } from '../metrics/seeds';
@@ -55,6 +56,15 @@ export async function scoreCells(statistics: Statistics[][], captions: number): 
   return cells;
 }
 
+/** Two checkpoints of a run that has levelled off differ by about this share of their dev CIDEr. */
+const NOISE = 0.02;
+
+/** Whether the last evaluation was the best by more than noise, so that a longer run would likely score higher. */
+export function isClimbing(curve: readonly CurvePoint[]): boolean {
+  const scores = curve.flatMap(({ devCider }) => devCider ?? []);
+  return scores.length > 1 && scores[scores.length - 1] > (1 + NOISE) * Math.max(...scores.slice(0, -1));
+}
+
 export async function rowResult(workspace: Workspace, table: TableEntry, listed: Row): Promise<RowResult> {
   const row = await withInputs(workspace, listed);
   const [system, warnings] = [systemName(row), new Set<string>()];
@@ -64,6 +74,9 @@ export async function rowResult(workspace: Workspace, table: TableEntry, listed:
     workspace.options.onNote?.(`warning: ${system}, on ${test}: ${warning}`);
   };
   for (const seeded of bySeed(row)) outputs.push(await outputOf(workspace, seeded, captionedTests(table, row), warnOn));
+  for (const { run } of outputs)
+    if (run && isClimbing(run.curve))
+      warnOn('dev')(`CIDEr was still rising at the end of "${run.name}". A longer run may score higher.`);
   for (const test of scoredTests(table, row)) {
     const captions = outputs.map(({ captions }) => captions[test]);
     const { length } = captions[0];
