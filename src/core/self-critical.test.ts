@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs';
 import { expect, test } from 'vitest';
+import { mix } from './examples';
 import { fit } from './fit';
 import { generate } from './generate';
 import { selfCritical } from './self-critical';
@@ -23,6 +24,36 @@ test('self-critical training raises its reward, whichever that is, and leaves no
     expect(tf.memory().numTensors).toBe(before);
     expect(await share()).toBeGreaterThan(0.85);
   }
+});
+
+test("the references are the photo's captions that hold the guide, and a mix is refused", async () => {
+  const told = [
+    ['dog', 'a dog runs'],
+    ['grass', 'a dog on grass'],
+    ['', 'a pet'],
+  ];
+  const own = told.map(([guide, caption]) => ({ ...toy.at(0), guide, caption }));
+  const split = toy.with([...own, { image: 'another', guide: 'dog', caption: 'one more dog' }]);
+  const seen = {};
+  const reward = {
+    name: 'seen',
+    score: ({ guide, references }) => ((seen[`${guide}: ${references[0]}`] = references), 0),
+  };
+  const model = await toyModel({ layers: 1, variant: 'T' });
+  await fit(model, split, { objective: selfCritical(split, { reward }), batchSize: 4, steps: 1 });
+  expect(own.map(({ guide, caption }) => seen[`${guide}: ${caption}`])).toEqual([
+    ['a dog runs', 'a dog on grass'],
+    ['a dog on grass'],
+    ['a pet', 'a dog runs', 'a dog on grass'],
+  ]);
+  expect(() =>
+    selfCritical(
+      mix([
+        [split, 1],
+        [toy, 1],
+      ]),
+    ),
+  ).toThrow('takes one corpus');
 });
 
 test('the reward is CIDEr unless another is named, and an unknown one is refused', async () => {

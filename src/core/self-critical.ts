@@ -1,9 +1,11 @@
 /** Self-critical sequence training (Rennie et al. 2017), the usual second stage after equation 1. */
 import * as tf from '@tensorflow/tfjs';
 import { checkOptions, is } from '../io/arguments';
+import { UserError } from '../io/errors';
 import { type OwnMetric, SCORE_OPTIONS, scoreCaptions } from '../metrics/score';
+import { holdsGuide } from '../text/holding';
 import { withCaptions } from './batch';
-import { type Examples, partsOf } from './examples';
+import { type Examples, type GuidedExample, type Mix, partsOf } from './examples';
 import { bestCaptions, type Caption } from './generate';
 import type { Objective } from './trainer';
 
@@ -13,18 +15,30 @@ export interface SelfCriticalOptions {
   seed?: number;
 }
 
+/** An example's own caption, and the split's others of its photo that hold its guide. */
+function referencesIn(split: Examples): (example: GuidedExample) => string[] {
+  const told = new Map<string, string[]>();
+  for (const { image, caption } of split) told.set(image, [...(told.get(image) ?? []), caption]);
+  return ({ image, guide, caption }) => [
+    ...new Set([caption, ...(told.get(image) ?? []).filter((other) => !guide || holdsGuide(other, guide))]),
+  ];
+}
+
 /**
- * An objective for `fit` on `split`. For each example the model draws one caption, and makes it likelier by as much as
+ * An objective for `fit` on `train`. For each example the model draws one caption, and makes it likelier by as much as
  * its reward exceeds that of its own greedy caption. CIDEr weighs n-grams by the references of the batch.
  */
-export function selfCritical(split: Examples, options: SelfCriticalOptions = {}): Objective {
+export function selfCritical(train: Examples | Mix, options: SelfCriticalOptions = {}): Objective {
   checkOptions('selfCritical', options, { reward: (one, name) => SCORE_OPTIONS.metrics([one], name), seed: is.number });
   const { reward = 'cider', seed = 1 } = options;
-  const { photos } = partsOf('selfCritical', split)[0].examples;
+  const [{ examples: split }, ...others] = partsOf('selfCritical', train);
+  if (others.length > 0) throw new UserError('Self-critical training takes one corpus, and was given a mix.');
+  const [{ photos }, referencesOf] = [split, referencesIn(split)];
   let advantages: number[] = [];
 
   async function rewards(examples: Examples, captions: Caption[][]): Promise<number[]> {
-    const items = Array.from(examples, ({ image, guide, caption, references = [caption] }, id) => {
+    const items = Array.from(examples, (example, id) => {
+      const { image, guide, references = referencesOf(example) } = example;
       return { id, image, photo: image, guide, references, caption: captions[id][0].text };
     });
     const { perExample } = await scoreCaptions(items, { metrics: [reward], resamples: 0, imageMatch: photos.match });

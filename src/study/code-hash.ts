@@ -22,7 +22,9 @@ function hashOfFiles(names: RegExp): string {
  * The code that decides what a run learns and what its model writes. It is read as this file loads, so that an edit
  * during a run is not taken for the code that ran.
  */
-export const CODE_HASH = hashOfFiles(/^(core|tensor)\/(?!backend)[\w-]+$|^text\/(vocabulary|holding)$|^io\/random$/);
+export const CODE_HASH = hashOfFiles(
+  /^(core|tensor)\/(?!backend|self-critical)[\w-]+$|^text\/(vocabulary|holding)$|^io\/random$/,
+);
 
-/** For a row that starts from a stored model, which may be a pretrained one. */
-export const STORED_CODE_HASH = fingerprint([CODE_HASH, hashOfFiles(/^pretrained\/[\w-]+$/)]);
+/** For a row that starts from a stored model, which may be a pretrained one, or go on to a second stage. */
+export const STORED_CODE_HASH = fingerprint([CODE_HASH, hashOfFiles(/^pretrained\/[\w-]+$|^core\/self-critical$/)]);

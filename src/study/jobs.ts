@@ -1,6 +1,14 @@
 /** From a row to the arguments of `createModel` and `fit`, and the key under which its run is kept. */
 
-import { createModel, type Examples, type FitOptions, type ImageInput, type Mix, type Model } from '../core';
+import {
+  createModel,
+  type Examples,
+  type FitOptions,
+  type ImageInput,
+  type Mix,
+  type Model,
+  selfCritical,
+} from '../core';
 import { type ModelOptions, parseVariant, trainingSettings, type TrainingSettings, variantOf } from '../core';
 import { skewed } from '../data/guide-shares';
 import type { PreparedCorpus } from '../data/prepared';
@@ -8,7 +16,7 @@ import { testSplit } from '../data/test-items';
 import { UserError } from '../io/errors';
 import { fingerprint } from '../io/fingerprint';
 import { loadModel, modelFingerprint, readSettings } from '../stored/checkpoint';
-import { methodOf } from './methods';
+import { methodOf, SELF_CRITICAL } from './methods';
 import { inputNames, startOf } from './needs';
 import { modelChoiceOf, partsOf, type Row, runName, trainingOf } from './rows';
 import type { Study } from './types';
@@ -81,7 +89,10 @@ async function newJob(workspace: Workspace, row: Row): Promise<Job> {
       ...trainingSettings(training, 0),
       dev: { parts: parts.map(({ dev }) => ({ examples: dev, share: 1 })) },
       decoding: decodingOf(study),
-      objective: methodOf(study, 'objective', training),
+      objective:
+        training.objective === SELF_CRITICAL
+          ? selfCritical(train, { seed: training.seed })
+          : methodOf(study, 'objective', training),
       freeze: training.freeze === undefined ? undefined : new RegExp(training.freeze),
     },
     async extract() {

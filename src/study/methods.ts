@@ -18,6 +18,9 @@ interface Methods {
   create: (...args: Parameters<typeof createModel>) => Model | Promise<Model>;
 }
 
+/** The objective that a study can name without a module. */
+export const SELF_CRITICAL = 'self-critical';
+
 export async function loadModules(file: string, modules: readonly string[]): Promise<Study['modules']> {
   if (modules.length === 0) return undefined;
   const [exports, files, code] = [{}, [] as string[], [] as string[]];
@@ -40,15 +43,15 @@ export function exportedNames({ modules }: Study, type: 'function' | 'object'): 
   return Object.entries(modules?.exports ?? {}).flatMap(([name, value]) => (typeof value === type ? name : []));
 }
 
-/** The function that `settings` names under `key`, if it names one. */
+/** The modules' function that `settings` names under `key`, if it names one. */
 export function methodOf<Key extends keyof Methods>(
   study: Study,
   key: Key,
   settings: Partial<Record<Key, string>>,
 ): Methods[Key] | undefined {
   const [name, known] = [settings[key], exportedNames(study, 'function')];
-  if (name === undefined || known.includes(name))
-    return name === undefined ? name : (study.modules?.exports[name] as Methods[Key]);
+  if (name === undefined || (key === 'objective' && name === SELF_CRITICAL)) return undefined;
+  if (known.includes(name)) return study.modules?.exports[name] as Methods[Key];
   throw new UserError(
     `"${key}" must name a function that one of the study's modules exports, and ${notAmong(name, known, 'function')}`,
   );

@@ -45,6 +45,7 @@ test("a study file reaches a user's methods, in an ES module and in CommonJS; tw
     { name: 'freeze', training: { freeze: 'decoder' } },
     { name: 'precision', training: { precision: 'bfloat16' } },
     { name: 'create', model: { create: 'bigram' } },
+    { name: 'built in', training: { objective: 'self-critical' } },
     { name: 'adjust', decoding: { adjust: 'onlyX' } },
   ];
   const made = [];
@@ -53,14 +54,17 @@ test("a study file reaches a user's methods, in an ES module and in CommonJS; tw
     const args = studyArguments(rows, ['cider', 'letters']);
     const { status, stdout, stderr } = await cli(...args, '--processes', processes);
     expect(status, stderr).toBe(0);
-    expect(stderr.match(/step 4, loss/g)).toHaveLength(6);
-    expect(stderr.includes('6 runs, in 2 processes')).toBe(processes === '2');
+    expect(stderr.match(/step 4, loss/g)).toHaveLength(7);
+    expect(stderr.includes('7 runs, in 2 processes')).toBe(processes === '2');
     made.push({ tables: JSON.parse(stdout).tables, curves: readResults(args.at(-1)).curves });
   }
   expect(made[1]).toEqual(made[0]);
 
-  const [plain, objective, map, freeze, precision, create] = Object.values(made[0].curves).map(([first]) => first);
+  const [plain, objective, map, freeze, precision, create, critical] = Object.values(made[0].curves).map(
+    ([first]) => first,
+  );
   expect(objective.loss).toBeCloseTo(2 * plain.loss, 3);
+  expect(Math.abs(critical.loss)).toBeLessThan(plain.loss / 2); // Its rewards lie on both sides of the baseline.
   expect(map.loss).not.toBe(plain.loss);
   expect([freeze.loss, freeze.gradientNorm < plain.gradientNorm]).toEqual([plain.loss, true]);
   expect(precision.loss).toBeCloseTo(plain.loss, 1);
