@@ -5,6 +5,9 @@ import type { Cells, Study } from './types';
 
 const PAPER_GUIDES: Record<string, string> = { labeller: 'GCP', detector: 'FRCNN' };
 
+/** A row that changes only these still has the paper's model. */
+const SCHEDULE = ['steps', 'epochs', 'evaluations'];
+
 const inputsOf = (variant: string): string =>
   String(
     variant
@@ -17,7 +20,7 @@ export function paperCells(study: Study, table: string, row: Row): Cells {
   const { table4, table5, table6 } = paperTables();
   const { standsFor } = study.corpora[row.corpus];
   if (row.captions) return {};
-  if (row.test === 'dev' && Object.keys(changesOf(row)).length === 0) {
+  if (row.test === 'dev' && Object.keys(changesOf(row)).every((key) => SCHEDULE.includes(key))) {
     const paper = table4.find(
       ({ corpus, variant }) => corpus === standsFor && inputsOf(variant) === inputsOf(row.variant),
     );
