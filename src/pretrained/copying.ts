@@ -8,7 +8,7 @@ import { type Batch, COPY_STAGES, type Model } from '../core';
 import { lookUp } from '../tensor/ops';
 
 /** Adam moves a weight by about its rate at each step. A lone bias must go ten nats in some hundred steps. */
-export const BIAS_SCALE = 300;
+const BIAS_SCALE = 300;
 
 /** They start at 0, where they change nothing. */
 export function copyWeights(width: number): Model['weights'] {

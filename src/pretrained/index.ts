@@ -15,7 +15,7 @@ import { llamaOf } from './llama';
 import { Openings } from './openings';
 import { checkPrompt, promptOf, type TokenizerFile } from './prompt';
 import { inOrder, knownIn, statesAt, upTo } from './reading';
-import { withSecondSearch } from './search';
+import { tunedSearch } from './search';
 
 export interface AdapterSettings {
   /** `smolvlm-256m` or `smolvlm-500m`. */
@@ -122,7 +122,7 @@ export async function createPretrained(
         return logitsOf(states, { guideStage, guideNext });
       });
     },
-    search: (usual) => (waitsForGuide(adapter) ? withSecondSearch(tokenizer, usual) : usual),
+    search: (usual) => (waitsForGuide(adapter) ? tunedSearch(tokenizer, usual) : usual),
     dispose: () => (openings.dispose(), llama.tracedBlock.dispose(), tf.dispose([weights, output, adapter])),
   });
   return Object.assign(model, { adapter: settings });

@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { toy } from '../core/toy.fixture';
-import { withSecondSearch } from './search';
+import { tunedSearch } from './search';
 
 const tokenizer = { encode: (text) => (text ? text.split(' ') : []) };
 const found = (text, score, finished = true) => ({ text, score, finished, subtokens: [] });
@@ -22,7 +22,7 @@ const usual = () =>
   vi.fn(async (examples, { forceGuide }) => Array.from(examples, ({ guide }) => (forceGuide ? FORCED : FREE)[guide]));
 
 test('a caption without its guide gives way to a forced one only if the model likes that better', async () => {
-  const captions = await withSecondSearch(tokenizer, usual())(split, {});
+  const captions = await tunedSearch(tokenizer, usual())(split, {});
   expect(captions.map((each) => each.map(({ text }) => text))).toEqual([
     ['a dog', 'the dog'],
     ['a man in a hat', 'a man and a man'],
@@ -36,7 +36,13 @@ test('a caption without its guide gives way to a forced one only if the model li
 test('a greedy or a drawn caption is left as it is', async () => {
   for (const options of [{ width: 1 }, { sample: { seed: 1 } }]) {
     const search = usual();
-    expect(await withSecondSearch(tokenizer, search)(split, options)).toEqual(Object.values(FREE));
-    expect(search).toHaveBeenCalledOnce();
+    expect(await tunedSearch(tokenizer, search)(split, options)).toEqual(Object.values(FREE));
+    expect(search.mock.calls).toEqual([[split, options]]);
   }
+});
+
+test('both searches block loops, unless the caller sets another limit', async () => {
+  const search = usual();
+  for (const options of [{}, { noRepeat: 9 }]) await tunedSearch(tokenizer, search)(split, options);
+  expect(search.mock.calls.map(([, { noRepeat }]) => noRepeat)).toEqual([4, 4, 9, 9]);
 });

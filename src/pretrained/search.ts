@@ -1,7 +1,7 @@
 /**
- * A beam fills with likely openings that put the guide off, and drops the few that say it. The tuned model will not end
- * such a caption, so it runs on. Where that happened, the search is made again with the guide forced, and the captions of
- * both searches compete by the model's own scores.
+ * The tuned model's beam search. A beam fills with likely openings that put the guide off, and drops the few that say it.
+ * The model will not end such a caption, so it runs on. Where that happened, the search is made again with the guide
+ * forced, and the captions of both searches compete by the model's own scores.
  */
 import type { Search } from '../core';
 import { holdsGuide } from '../text/holding';
@@ -9,11 +9,15 @@ import type { Tokenizer } from '../text/vocabulary';
 
 /** In subtokens. A longer guide is no phrase of a caption, and forcing takes a step for each of them. */
 const LONGEST_GUIDE = 16;
+/** The model grows surer of a phrase each time that it repeats it, so after the length penalty a loop can score best. */
+const NO_REPEAT = 4;
 
-export function withSecondSearch(tokenizer: Tokenizer, usual: Search): Search {
-  return async (split, options) => {
+export function tunedSearch(tokenizer: Tokenizer, usual: Search): Search {
+  return async (split, given) => {
+    if (given.sample || given.width === 1) return usual(split, given);
+    const options = { ...given, noRepeat: given.noRepeat ?? NO_REPEAT };
     const found = await usual(split, options);
-    if (options.forceGuide || options.sample || options.width === 1) return found;
+    if (options.forceGuide) return found;
     const missed = [...found.keys()].filter((place) => {
       const { guide = '' } = split.at(place);
       const { length } = tokenizer.encode(guide);

@@ -6,14 +6,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createPretrained, dataset, type Examples, fit, openCorpus, type Pretrained } from '../../src';
-import { type Progress, saveModel, scoreCaptions, tf } from '../../src';
+import { type Progress, saveModel, scoreCaptions } from '../../src';
 import { writeAtomically } from '../../src/io/atomic';
 import { cachedJson } from '../../src/io/checked-json';
 import { UserError } from '../../src/io/errors';
 import { fingerprint } from '../../src/io/fingerprint';
 import { cachePath } from '../../src/io/paths';
 import { groupByImage } from '../../src/metrics/metric';
-import { BIAS_SCALE } from '../../src/pretrained/copying';
 import { checkpointPath, modelFolder } from '../../src/stored/checkpoint';
 import { writeTable } from '../../src/study/table-files';
 import { imageMatch } from '../../src/vision/match';
@@ -30,11 +29,8 @@ interface Run {
   share?: number;
   /** Of each photo's five: those that agree most with the other four. */
   captions?: number;
-  /**
-   * Nats that the guide's next subtoken gains after training. Trained odds are true to the captions, but a beam fills
-   * with likely openings that put the guide off, and drops the few that say it.
-   */
-  boost?: number;
+  /** It is decoded by the usual beam search, in place of its own. */
+  plainSearch?: boolean;
 }
 
 type DevScores = Record<'CIDEr' | 'Match' | 'CHAIR_s' | 'Guide_verbatim' | 'photos', number>;
@@ -45,8 +41,9 @@ const PLAIN = 'Write a short caption for this photo[ with the word {guide}].';
 const RUNS: Run[] = [
   { prompt: ABOUT, steps: 0 },
   { prompt: WITH_WORD, steps: 0 },
-  { prompt: PLAIN, steps: 80, share: 0.04, captions: 3 },
-  ...[0, 1.5, 3].map((boost) => ({ prompt: PLAIN, steps: 450, share: 0.2, captions: 4, boost })),
+  { prompt: PLAIN, steps: 80, share: 0.04, captions: 3, plainSearch: true },
+  { prompt: PLAIN, steps: 450, share: 0.2, captions: 4, plainSearch: true },
+  { prompt: PLAIN, steps: 450, share: 0.2, captions: 4 },
 ];
 
 /** A caption that no other of its photo bears out often tells of what cannot be seen, and so teaches invention. */
@@ -86,7 +83,7 @@ async function openDev(path: string): Promise<(model: Pretrained) => Promise<Dev
   };
 }
 
-async function tuned(data: string, { boost = 0, ...run }: Run): Promise<Pretrained> {
+async function tuned(data: string, { plainSearch, ...run }: Run): Promise<Pretrained> {
   const { prompt, steps, share, captions = 5 } = run;
   const model = await createPretrained({ prompt });
   if (steps === 0) return model;
@@ -95,9 +92,7 @@ async function tuned(data: string, { boost = 0, ...run }: Run): Promise<Pretrain
   const folder = cachePath('runs', `adapter-${fingerprint([run, TRAINING])}`);
   const onProgress = ({ step, loss }: Progress): void => console.error(`step ${step} of ${steps}: ${loss.toFixed(3)}`);
   await fit(model, await mostAgreed(train, captions), { ...TRAINING, steps, folder, onProgress });
-  const bias = model.weights['copy.next.bias'];
-  if (boost) bias.assign(tf.add(bias, boost / BIAS_SCALE));
-  return model;
+  return plainSearch ? { ...model, search: undefined } : model;
 }
 
 /** How often another candidate is better, over the four scores. */
@@ -121,8 +116,8 @@ runScript(async () => {
     const model = await tuned(data, run);
     const folder = cachePath('runs', `adapter-${fingerprint(run)}`);
     await saveModel(folder, model);
-    const { prompt, steps, share, captions, boost } = run;
-    tried.push({ folder, row: { prompt, steps, share, captions, boost, ...(await devScores(model)) } });
+    const { prompt, steps, share, captions, plainSearch } = run;
+    tried.push({ folder, row: { prompt, steps, share, captions, plainSearch, ...(await devScores(model)) } });
     model.dispose();
   }
   const rows = tried.map(({ row }) => row);

@@ -9,6 +9,7 @@ import {
 import { cachedJson } from '../../src/io/checked-json';
 import { fingerprint } from '../../src/io/fingerprint';
 import { packagePath } from '../../src/io/paths';
+import { STORED_CODE_HASH } from '../../src/study/code-hash';
 
 export const OUT = packagePath('results', 'pretrained');
 
@@ -24,7 +25,7 @@ export async function captionsOf(
   const captions: Generated[] = [];
   for (let start = 0; start < split.length; start += CACHED_TOGETHER) {
     const part = split.slice(start, start + CACHED_TOGETHER);
-    const key = ['pretrained', model.adapter, weights, options, [...part]];
+    const key = ['pretrained', model.adapter, weights, model.search && STORED_CODE_HASH, options, [...part]];
     captions.push(...(await cachedJson('tests', key, () => generate(model, part, options))));
   }
   return captions.map((caption, id) => ({
