@@ -9,7 +9,8 @@ import {
   summarizeStatistics,
 } from '../metrics/score';
 import type { Examples } from './examples';
-import { generate, GENERATE_RULES, type Generated, type GenerateOptions } from './generate';
+import { generate, GENERATE_RULES, type Generated } from './generate';
+import type { GenerateOptions } from './search-rules';
 import type { Model } from './model';
 import { trainedOnWarning } from './trained-on';
 

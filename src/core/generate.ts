@@ -3,41 +3,11 @@ import * as tf from '@tensorflow/tfjs';
 import { checkOptions, is } from '../io/arguments';
 import { UserError } from '../io/errors';
 import { type Batch, batchOf, disposeBatch, rowOf } from './batch';
-import { type Beam, beamSearch, DEFAULT_SEARCH, type Hypothesis, type SearchSettings } from './beam-search';
+import { beamSearch, DEFAULT_SEARCH, type SearchSettings } from './beam-search';
 import { Examples, provideInputs } from './examples';
 import type { Model } from './model';
-import { type Adjust, forcing, type Sampling, sampling, withoutRepeats } from './search-rules';
-
-export interface Decoding extends Partial<SearchSettings> {
-  /** Guarantees the guide in the caption, as whole words. */
-  forceGuide?: boolean;
-  /** No run of this many subtokens occurs twice, unless a forced guide needs it. */
-  noRepeat?: number;
-  /** Draws the caption at random, in place of searching for the best. */
-  sample?: Sampling;
-}
-
-export interface GenerateOptions extends Decoding {
-  /** A decoding rule of your own. */
-  adjust?: Adjust;
-  /** Is shown the beams before each step. */
-  onStep?(beams: readonly Beam[]): void;
-  /** Called after each batch, with the number of examples that are done. */
-  onProgress?(done: number, total: number): void;
-  signal?: AbortSignal;
-}
-
-export interface Caption {
-  text: string;
-  /** The log-probability after the length penalty. */
-  score: number;
-  /** False if the caption was cut off at the longest length allowed. */
-  finished: boolean;
-}
-
-type Found = Caption & Hypothesis;
-
-export type Search = (split: Examples, options: GenerateOptions) => Promise<Found[][]>;
+import type { Found, GenerateOptions, Search } from './search-rules';
+import { forcing, sampling, withoutRepeats } from './search-rules';
 
 export interface Generated {
   image: string;

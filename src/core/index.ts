@@ -20,10 +20,10 @@ export {
 } from './examples';
 export { type CurvePoint, fit, FIT_RULES, type FitOptions, type History } from './fit';
 export { type Keeper, type Progress, type RunState } from './fit';
-export { bestCaptions, type Caption, type Decoding, generate, type Generated, type GenerateOptions } from './generate';
-export { GENERATE_RULES, logProbabilities, type Search } from './generate';
+export { bestCaptions, generate, type Generated } from './generate';
+export { GENERATE_RULES, logProbabilities } from './generate';
 export { type Decoder, defineModel, type Model, type ModelDefinition, sumOverCaption } from './model';
-export type { Adjust, Sampling } from './search-rules';
+export type { Adjust, Caption, Decoding, GenerateOptions, Sampling, Search } from './search-rules';
 export { selfCritical, type SelfCriticalOptions } from './self-critical';
 export { GUIDE, type ModelSettings, parseVariant, type Size, SIZES, variantOf } from './settings';
 export { trainedOnWarning } from './trained-on';

@@ -6,7 +6,7 @@ import type { Tokenizer } from '../text/vocabulary';
 import { type Batch, withCaptions } from './batch';
 import type { Beam, Next } from './beam-search';
 import type { ImageInput } from './examples';
-import type { Search } from './generate';
+import type { Search } from './search-rules';
 
 export interface Model {
   tokenizer: Tokenizer;

@@ -1,9 +1,40 @@
-/** Ways to steer the search that the paper does not have: forcing the guide, blocking repeats, and sampling. */
+/** How a search is steered: its options, and rules that the paper does not have, which force, block repeats or sample. */
 import { pick, seeded } from '../io/random';
 import { nextState } from '../text/holding';
 import type { Tokenizer } from '../text/vocabulary';
-import type { Constraint } from './beam-search';
-import type { GuidedExample } from './examples';
+import type { Beam, Constraint, Hypothesis, SearchSettings } from './beam-search';
+import type { Examples, GuidedExample } from './examples';
+
+export interface Decoding extends Partial<SearchSettings> {
+  /** Guarantees the guide in the caption, as whole words. */
+  forceGuide?: boolean;
+  /** No run of this many subtokens occurs twice, unless a forced guide needs it. */
+  noRepeat?: number;
+  /** Draws the caption at random, in place of searching for the best. */
+  sample?: Sampling;
+}
+
+export interface GenerateOptions extends Decoding {
+  /** A decoding rule of your own. */
+  adjust?: Adjust;
+  /** Is shown the beams before each step. */
+  onStep?(beams: readonly Beam[]): void;
+  /** Called after each batch, with the number of examples that are done. */
+  onProgress?(done: number, total: number): void;
+  signal?: AbortSignal;
+}
+
+export interface Caption {
+  text: string;
+  /** The log-probability after the length penalty. */
+  score: number;
+  /** False if the caption was cut off at the longest length allowed. */
+  finished: boolean;
+}
+
+export type Found = Caption & Hypothesis;
+
+export type Search = (split: Examples, options: GenerateOptions) => Promise<Found[][]>;
 
 /** A decoding rule. It changes the log-probabilities of a caption's next subtoken in place; −∞ rules one out. */
 export type Adjust = (

@@ -6,7 +6,8 @@ import { type OwnMetric, SCORE_OPTIONS, scoreCaptions } from '../metrics/score';
 import { holdsGuide } from '../text/holding';
 import { withCaptions } from './batch';
 import { type Examples, type GuidedExample, type Mix, partsOf } from './examples';
-import { bestCaptions, type Caption } from './generate';
+import { bestCaptions } from './generate';
+import type { Caption } from './search-rules';
 import type { Objective } from './trainer';
 
 export interface SelfCriticalOptions {
