@@ -54,7 +54,7 @@ async function costOf(model: Model, training: TrainingSettings, { sample }: Sizi
   const onProgress = (): void => void (times.push(performance.now()) > TIMED_STEPS && stop.abort());
   // A run of 60 steps or fewer reports each one.
   const timed = { ...training, batchSize, accumulate: 1, steps: Math.min(60, training.steps) };
-  await fit(model, split, { ...timed, signal: stop.signal, onProgress })
+  await fit(model, split, { ...timed, signal: stop.signal, onProgress, onWarning() {} })
     .catch((error: unknown) => stop.signal.aborted || Promise.reject(error))
     .finally(model.dispose);
   return [Math.min(...times.slice(1).map((time, step) => time - times[step])) / 1000 / batchSize, bytes];

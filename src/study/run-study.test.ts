@@ -4,6 +4,7 @@ import { beforeAll, beforeEach, expect, test, vi } from 'vitest';
 import { temporaryFolder } from '../corpus/miniatures.fixture';
 import { readChecked, writeChecked } from '../io/checked-json';
 import { ready } from '../tensor/backend';
+import * as graph from '../tensor/graph';
 import { planStudy } from './plan';
 import { runStudy } from './run-study';
 import { quickStudy, temporaryCache, watched as run } from './study.fixture';
@@ -94,4 +95,12 @@ test('a plan lists each run once, with its steps, and stores nothing', async () 
   expect(plan.corpora).toMatchObject([{ name: 'sentences', photos: 60 }]);
   expect(plan.hours).toBeGreaterThan(0);
   expect(readdirSync(cache)).toEqual(['native']);
+});
+
+test('the steps that a plan times warn of nothing', async () => {
+  const spies = [vi.spyOn(console, 'warn'), vi.spyOn(graph, 'hasBfloat16').mockReturnValue(false)];
+  await planStudy(await withRows({ ...TWO, training: { precision: 'bfloat16' } }));
+  expect(spies[1]).toHaveBeenCalled();
+  expect(spies[0]).not.toHaveBeenCalled();
+  for (const spy of spies) spy.mockRestore();
 });
