@@ -33,12 +33,13 @@ const columnsOf = (rows: readonly Cells[]): string[] => [...new Set(rows.flatMap
 const settingsOf = (rows: readonly Cells[]): string[] =>
   columnsOf(rows).slice(0, Math.max(0, columnsOf(rows).indexOf('test')));
 
-/** By column, its label. A row's name stands in for its settings. */
+/** By column, its label. A row's name stands in for its settings, and a run's length shows only where a row sets it. */
 function labelsOf(rows: readonly Cells[], { columns }: Layout): [string, string][] {
-  const all = columnsOf(rows);
+  const [all, settings] = [columnsOf(rows), settingsOf(rows)];
   const implied = [
     ...(all.includes('variant') ? ['system'] : []),
-    ...(all[0] === 'name' ? settingsOf(rows).slice(1) : []),
+    ...(all.includes('system') ? ['steps', 'evaluations'].filter((name) => !settings.includes(name)) : []),
+    ...(all[0] === 'name' ? settings.slice(1) : []),
   ];
   const chosen = columns ?? all.filter((name) => !HIDDEN.test(name) && !implied.includes(name));
   const labels = Array.isArray(chosen) ? chosen.map((name) => [name, scoreLabel(name)]) : Object.entries(chosen);

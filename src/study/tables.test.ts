@@ -53,6 +53,19 @@ test("another system's captions stand as a row, with a verdict; a caption that t
   );
 });
 
+test("a table's CSV holds the length of each row's runs, which a reader sees only where a row sets it", async () => {
+  const [row, out] = [{ corpus: 'sentences', variant: 'T' }, temporaryFolder()];
+  const tables = { plain: { rows: [row] }, longer: { rows: [row, { ...row, training: { steps: 7 } }] } };
+  const study = await quickStudy({ tables });
+  const { steps, evaluations } = study.training;
+  expect((await runStudy(study, { out })).tables).toMatchObject({
+    plain: [{ steps, evaluations }],
+    longer: [{ steps }, { steps: 7, evaluations }],
+  });
+  const shown = (name) => readFileSync(join(out, `${name}.md`), 'utf8').match(/steps|evaluations/g);
+  expect([shown('plain'), shown('longer')]).toEqual([null, ['steps']]);
+});
+
 test('a difference is weighed against the gap between seeds, and scores are broken down by guide', async () => {
   const row = { corpus: 'sentences', variant: 'T' };
   const study = await quickStudy({
