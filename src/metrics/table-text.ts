@@ -33,12 +33,12 @@ const columnsOf = (rows: readonly Cells[]): string[] => [...new Set(rows.flatMap
 const settingsOf = (rows: readonly Cells[]): string[] =>
   columnsOf(rows).slice(0, Math.max(0, columnsOf(rows).indexOf('test')));
 
-/** By column, its label. A row's name stands in for its settings, and a run's length shows only where a row sets it. */
+/** By column, its label. A row's name stands in for its settings, and a run's seed and length show only where a row sets them. */
 function labelsOf(rows: readonly Cells[], { columns }: Layout): [string, string][] {
   const [all, settings] = [columnsOf(rows), settingsOf(rows)];
   const implied = [
     ...(all.includes('variant') ? ['system'] : []),
-    ...(all.includes('system') ? ['steps', 'evaluations'].filter((name) => !settings.includes(name)) : []),
+    ...(all.includes('system') ? ['seed', 'steps', 'evaluations'].filter((name) => !settings.includes(name)) : []),
     ...(all[0] === 'name' ? settings.slice(1) : []),
   ];
   const chosen = columns ?? all.filter((name) => !HIDDEN.test(name) && !implied.includes(name));

@@ -119,6 +119,7 @@ export function tableCells(study: Study, name: string, results: RowResult[], rat
     ...changesOf(row),
     test: row.test,
     ...(isSeeded && { seeds: runs.length || undefined }),
+    ...(row.seeds && { seed: row.seeds.join(' ') }),
     ...(runs.length > 0 && { steps: runs[0].training.steps, evaluations: runs[0].training.evaluations }),
     ...own.cells,
     ...Object.fromEntries(Object.entries(beside?.cells ?? {}).map(([name, cell]) => [`${beside.test}_${name}`, cell])),
