@@ -38,10 +38,10 @@ test('shipped, fine-tuned and from scratch are compared from one file, and the L
   });
 
   expect(runs).toHaveLength(6);
-  expect(tables.models.map(({ name, seeds, test }) => [name, seeds, test])).toEqual([
-    ['shipped', undefined, 'test'],
-    ['fine-tuned', 3, 'test'],
-    ['from scratch', 3, 'test'],
+  expect(tables.models.map(({ name, seeds, seed, test }) => [name, seeds, seed, test])).toEqual([
+    ['shipped', undefined, undefined, 'test'],
+    ['fine-tuned', 3, '1 2 3', 'test'],
+    ['from scratch', 3, '1 2 3', 'test'],
   ]);
   expect(tables['models-comparisons'].filter(({ score }) => score === 'CIDEr')).toMatchObject([
     { first: 'fine-tuned', second: 'shipped', p_corrected: expect.any(Number) },
