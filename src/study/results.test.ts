@@ -62,7 +62,9 @@ test('on an empty cache, in another folder, committed runs give the same tables,
   expect(apartFromManifest(contentOf(out))).toEqual(apartFromManifest(written));
 
   const rows = [...scores.rows, { corpus: 'mine', variant: 'T', seeds: [2], decoding: { width: 1 } }];
-  expect((await watched(await studyOf(data, { rows }), options)).trained).toEqual(['mine T, seed 2']);
+  const more = await watched(await studyOf(data, { rows }), options);
+  expect(more.trained).toEqual(['mine T, seed 2']);
+  expect(more.notes.filter((note) => /lack captions/.test(note))).toEqual([expect.stringMatching(/^mine T, seed 2/)]);
   expect(await watched(await studyOf(data, scores), { ...options, retrain: true })).toMatchObject({
     trained: ['mine T, seed 1'],
     notes: expect.arrayContaining(["mine T, seed 1: its curve is the same as the committed run's"]),
@@ -106,9 +108,14 @@ test('a committed run needs no extraction, though its guides are labels and one 
 test('a run that is asked for by name is recorded for all of its tables, and replaces none of them', async () => {
   const [data, out] = [temporaryFolder({ 'mine.csv': captionTable(30, 10) }), temporaryFolder({ 'scores.csv': 'old' })];
   const row = { corpus: 'mine', variant: 'T', seeds: 2 };
-  const tables = { scores: { rows: [row] }, greedy: { rows: [{ ...row, decoding: { width: 1 } }] } };
+  const tables = {
+    scores: { rows: [row] },
+    greedy: { rows: [{ ...row, decoding: { width: 1 } }] },
+    pilot: { extra: true, rows: [{ ...row, training: { steps: 2 } }] },
+  };
   const [study, options] = [await quickStudy({ corpora: CORPORA, tables }, data), { out, reuse: [out] }];
   expect(() => runNamed(study, ['mine t'], options)).toThrow(/Did you mean "mine T"/);
+  expect(() => runNamed(study, ['mine T, steps 2'], options)).toThrow(/Add --table pilot/);
   const [{ key }, ...others] = await runNamed(study, ['mine T, seed 2'], options);
   expect([others, readFileSync(join(out, 'scores.csv'), 'utf8')]).toEqual([[], 'old']);
   const [{ captions, cider }] = Object.values(readChecked(join(out, 'runs', `${key}.json.gz`)).written);

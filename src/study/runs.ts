@@ -154,8 +154,13 @@ export async function committedRun(
   const { key } = await jobOf(workspace, row);
   const [name, folder] = [runName(row), cachePath('runs', key)];
   if (workspace.options.retrain || existsSync(recordPath(folder))) return undefined;
-  const found = readCommitted(workspace, key).find(({ written }) => requests.every(({ key }) => key in written));
-  if (!found) return undefined;
+  const all = readCommitted(workspace, key);
+  const found = all.find(({ written }) => requests.every(({ key }) => key in written));
+  if (!found) {
+    const note = `${name}: earlier results hold no model, and lack captions that are asked for, so it is trained again.`;
+    if (all.length > 0) await workspace.once(['lacking', key], async () => workspace.options.onNote?.(note));
+    return undefined;
+  }
   const state = 'reused from earlier results, which hold no model; --retrain trains it again';
   await workspace.once(['reused', key], async () => retell(workspace, row, found.run, state));
   return { ...found, run: { ...found.run, name, folder, reused: true } };

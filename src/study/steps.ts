@@ -39,11 +39,19 @@ async function record(study: Study, chosen: Asked[], options: StudyOptions): Pro
 /** A name stands for the run that has it, or for all of its seeds: "coco T+G" for "coco T+G, seed 2". */
 export function runNamed(study: Study, names: readonly string[], options: StudyOptions = {}): Promise<Run[]> {
   const all = byRun(allAsked(study, options)).flat();
+  const forAllSeeds = ({ row }: Asked): string => runName(row).replace(/, seed -?\d+/, '');
   const chosen = names.flatMap((name) => {
-    const own = all.filter(({ row }) => runName(row).replace(/, seed -?\d+/, '') === name || runName(row) === name);
-    const known = [...new Set(all.map(({ row }) => runName(row).replace(/, seed -?\d+/, '')))];
-    if (own.length === 0) throw new UserError(`In the study "${study.name}" ${notAmong(name, known, 'run')}`);
-    return own;
+    const isNamed = (asked: Asked): boolean => [forAllSeeds(asked), runName(asked.row)].includes(name);
+    if (all.some(isNamed)) return all.filter(isNamed);
+    const table = Object.keys(study.tables).find((table) =>
+      byRun(askedOf(study, [table]))
+        .flat()
+        .some(isNamed),
+    );
+    const fault = table
+      ? `the run "${name}" belongs to a table that was not chosen. Add --table ${table}.`
+      : notAmong(name, [...new Set(all.map(forAllSeeds))], 'run');
+    throw new UserError(`In the study "${study.name}" ${fault}`);
   });
   return record(study, chosen, options);
 }
