@@ -89,10 +89,9 @@ async function newJob(workspace: Workspace, row: Row): Promise<Job> {
       ...trainingSettings(training, 0),
       dev: { parts: parts.map(({ dev }) => ({ examples: dev, share: 1 })) },
       decoding: decodingOf(study),
-      objective:
-        training.objective === SELF_CRITICAL
-          ? selfCritical(train, { seed: training.seed })
-          : methodOf(study, 'objective', training),
+      objective: SELF_CRITICAL.has(training.objective)
+        ? selfCritical(train, { ...SELF_CRITICAL.get(training.objective), seed: training.seed })
+        : methodOf(study, 'objective', training),
       freeze: training.freeze === undefined ? undefined : new RegExp(training.freeze),
     },
     async extract() {

@@ -3,7 +3,7 @@ import { readFileSync, realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { Adjust, createModel, Examples, Model, Objective } from '../core';
+import type { Adjust, createModel, Examples, Model, Objective, SelfCriticalOptions } from '../core';
 import { notAmong } from '../io/arguments';
 import { messageOf, UserError } from '../io/errors';
 import { fingerprint } from '../io/fingerprint';
@@ -18,8 +18,11 @@ interface Methods {
   create: (...args: Parameters<typeof createModel>) => Model | Promise<Model>;
 }
 
-/** The objective that a study can name without a module. */
-export const SELF_CRITICAL = 'self-critical';
+/** The objectives that a study can name without a module, with the options of `selfCritical` for each. */
+export const SELF_CRITICAL = new Map<string | undefined, SelfCriticalOptions>([
+  ['self-critical', {}],
+  ['self-critical-beams', { beams: 4 }],
+]);
 
 export async function loadModules(file: string, modules: readonly string[]): Promise<Study['modules']> {
   if (modules.length === 0) return undefined;
@@ -50,7 +53,7 @@ export function methodOf<Key extends keyof Methods>(
   settings: Partial<Record<Key, string>>,
 ): Methods[Key] | undefined {
   const [name, known] = [settings[key], exportedNames(study, 'function')];
-  if (name === undefined || (key === 'objective' && name === SELF_CRITICAL)) return undefined;
+  if (name === undefined || (key === 'objective' && SELF_CRITICAL.has(name))) return undefined;
   if (known.includes(name)) return study.modules?.exports[name] as Methods[Key];
   throw new UserError(
     `"${key}" must name a function that one of the study's modules exports, and ${notAmong(name, known, 'function')}`,
