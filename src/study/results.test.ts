@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { beforeEach, expect, test } from 'vitest';
 import { temporaryFolder } from '../corpus/miniatures.fixture';
-import { readChecked } from '../io/checked-json';
+import { readChecked, writeChecked } from '../io/checked-json';
 import { UserError } from '../io/errors';
 import { packagePath } from '../io/paths';
 import { readSettings } from '../stored/checkpoint';
@@ -69,6 +69,25 @@ test('on an empty cache, in another folder, committed runs give the same tables,
     trained: ['mine T, seed 1'],
     notes: expect.arrayContaining(["mine T, seed 1: its curve is the same as the committed run's"]),
   });
+});
+
+test('a run that is trained again for new captions, and goes otherwise, is kept beside the committed one', async () => {
+  const [out, data] = [temporaryFolder(), temporaryFolder({ 'mine.csv': captionTable(30, 10) })];
+  const [usual, greedy] = await Promise.all(
+    [5, 1].map((width) => studyOf(data, { rows: [{ corpus: 'mine', variant: 'T', decoding: { width } }] })),
+  );
+  const onEmptyCache = (study, more = {}) => (temporaryCache(), watched(study, { out, reuse: [out], ...more }));
+  const { runs } = await onEmptyCache(usual);
+  const path = join(out, 'runs', `${runs[0].key}.json.gz`);
+  const elsewhere = readChecked(path);
+  elsewhere.run.curve[0].loss += 1e-5;
+  await writeChecked(path, elsewhere);
+
+  expect((await onEmptyCache(greedy)).trained).toHaveLength(1);
+  expect(await onEmptyCache(usual)).toMatchObject({ trained: [], runs: [{ curve: elsewhere.run.curve }] });
+  expect(await onEmptyCache(greedy)).toMatchObject({ trained: [], runs: [{ curve: runs[0].curve }] });
+  await onEmptyCache(usual, { retrain: true });
+  expect(readChecked(path).run.curve).toEqual(runs[0].curve);
 });
 
 test('a committed run needs no extraction, though its guides are labels and one of its photos is unusable', async () => {

@@ -2,7 +2,7 @@
  * Trains a row's model, or finds it trained. A run's folder is in the cache, under the key of its job. A results folder
  * keeps each run too, under the same key, with its captions and without its checkpoint: such a run is committed.
  */
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { CurvePoint, Model, ModelSettings, Transformer } from '../core';
@@ -141,8 +141,17 @@ export async function runOf(workspace: Workspace, row: Row): Promise<Run> {
   return workspace.once(['run', key], () => withLock(folder, work, { signal, onWait }));
 }
 
+/** A key's first run comes before those that `commitRun` has put beside it. */
 function readCommitted({ options: { reuse = [], onNote } }: Workspace, key: string): Committed[] {
-  return reuse.flatMap((results) => readChecked<Committed>(committedPath(results, key), onNote) ?? []);
+  return reuse
+    .map((results) => join(results, 'runs'))
+    .filter((folder) => existsSync(folder))
+    .flatMap((folder) =>
+      readdirSync(folder)
+        .filter((name) => name.startsWith(key) && name.endsWith('.json.gz'))
+        .sort()
+        .flatMap((name) => readChecked<Committed>(join(folder, name), onNote) ?? []),
+    );
 }
 
 /** The row's committed run, if the cache has none of its own and that one has captions for all of the `requests`. */
@@ -166,7 +175,10 @@ export async function committedRun(
   return { ...found, run: { ...found.run, name, folder, reused: true } };
 }
 
-/** Adds to the captions that the results folder has of this run. Those of a run that went otherwise are dropped. */
+/**
+ * Adds to the captions that the results folder has of this run. Another processor rounds otherwise, so a run that is trained
+ * again may go otherwise. It is then put beside the first, on which other tables rest, and replaces it only with `retrain`.
+ */
 export async function commitRun(workspace: Workspace, run: Run, written: Committed['written']): Promise<void> {
   const { out, retrain, onNote } = workspace.options;
   const isSame = (other: Committed): boolean => fingerprint(other.run.curve) === fingerprint(run.curve);
@@ -177,11 +189,14 @@ export async function commitRun(workspace: Workspace, run: Run, written: Committ
     else if (earlier && retrain) onNote?.(`${run.name}: its curve is the same as the committed run's`);
   });
   if (!out) return;
-  const earlier = readChecked<Committed>(committedPath(out, run.key), onNote);
-  const kept = earlier && isSame(earlier) && earlier.run.code === run.code ? earlier.written : undefined;
+  const isOwn = (other: Committed): boolean => isSame(other) && other.run.code === run.code;
+  const first = readChecked<Committed>(committedPath(out, run.key), onNote);
+  const beside = first && !isOwn(first) && !retrain;
+  const path = committedPath(out, beside ? `${run.key}_${fingerprint([run.curve, run.code])}` : run.key);
+  const earlier = beside ? readChecked<Committed>(path, onNote) : first;
+  const kept = earlier && isOwn(earlier) ? earlier.written : undefined;
   const committed = { run: { ...run, folder: undefined, reused: undefined }, written: { ...kept, ...written } };
-  if (!kept || fingerprint(committed.written) !== fingerprint(kept))
-    await writeChecked(committedPath(out, run.key), committed);
+  if (!kept || fingerprint(committed.written) !== fingerprint(kept)) await writeChecked(path, committed);
 }
 
 /** The run's trained model. The caller disposes of it. */
