@@ -57,9 +57,9 @@ export function selfCritical(train: Examples | Mix, options: SelfCriticalOptions
     const examples = split.with(batch.examples);
     const search = beams ? { width: beams } : { width: 1, sample: { seed: seed + number * 1e6 } };
     const tried = await bestCaptions(model, examples, search);
-    const earned = await rewards(examples, tried);
-    const baselines = beams ? earned : await rewards(examples, await bestCaptions(model, examples, { width: 1 }));
-    advantages = earned.flatMap((own, place) => own.map((value) => value - mean(baselines[place])));
+    const greedy = beams ? undefined : await bestCaptions(model, examples, { width: 1 });
+    const earned = await rewards(examples, greedy?.map((own, place) => [...tried[place], ...own]) ?? tried);
+    advantages = earned.flatMap((own) => (beams ? own.map((value) => value - mean(own)) : own[0] - own[1]));
     const captions = tried.flatMap((own, example) => own.map(({ subtokens }) => ({ example, subtokens })));
     return withCaptions(model, batch, captions);
   };
