@@ -6,6 +6,7 @@ import {
   type Decoding,
   Examples,
   GENERATE_RULES,
+  type GenerateOptions,
   type ImageInput,
   type Model,
 } from '../core';
@@ -20,6 +21,7 @@ import { labellerNamed } from '../vision/labels';
 import { featureNames, identityOf } from '../vision/registry';
 import { openGuideCheck } from './guide-check';
 import { inspect, type Inspection } from './inspect';
+import { stutters, withArticles, withoutStutter } from './slips';
 
 export interface DescribeOptions extends Decoding {
   signal?: AbortSignal;
@@ -104,11 +106,19 @@ export async function loadCaptioner(folder = 'shipped'): Promise<Captioner> {
       inputs: images,
       read: (_, feature, into) => into.set(features[feature]),
     });
-  /** Left free, the model could write half of a character's bytes. */
-  const decodingOf = (guide: string, options: DescribeOptions): DescribeOptions =>
-    guided && tokenizer.encode(guide).some((id) => tokenizer.pieces[id].includes('\uFFFD'))
-      ? { ...options, forceGuide: true }
-      : options;
+  async function searched<Result extends { caption: string }>(
+    guide: string,
+    given: DescribeOptions,
+    search: (options: GenerateOptions) => Promise<Result>,
+  ): Promise<Result> {
+    // Left free, the model could write half of a character's bytes.
+    const isForeign = guided && tokenizer.encode(guide).some((id) => tokenizer.pieces[id].includes('\uFFFD'));
+    const options = isForeign ? { ...given, forceGuide: true } : given;
+    const found = await search(options);
+    return stutters(found.caption) && !stutters(guide)
+      ? search({ adjust: withoutStutter(tokenizer), ...options })
+      : found;
+  }
 
   return {
     guided,
@@ -118,24 +128,31 @@ export async function loadCaptioner(folder = 'shipped'): Promise<Captioner> {
       checkOptions('caption', options, GENERATE_RULES);
       const seen = await featuresOf(photo);
       const results: GuidedCaption[] = [];
-      for (const guide of guides) {
-        const [best] = await bestCaptions(model, exampleOf(seen, guide), decodingOf(guide, options));
-        results.push({
-          guide,
-          caption: best[0].text,
-          best: best.map(({ text, score, finished }) => ({ text, score, finished })),
-        });
-      }
+      for (const guide of guides)
+        results.push(
+          await searched(guide, options, async (decoding) => {
+            const [found] = await bestCaptions(model, exampleOf(seen, guide), decoding);
+            const best = found.map(({ text, score, finished }) => ({
+              text: withArticles(text, guide),
+              score,
+              finished,
+            }));
+            return { guide, caption: best[0].text, best };
+          }),
+        );
       return results;
     },
     async inspect(photo, guide = '', options = {}) {
       checkArgument('inspect', 'guide', guide, is.string);
       checkOptions('inspect', options, GENERATE_RULES);
       const seen = await featuresOf(photo);
-      const inspection = await inspect(model, exampleOf(seen, guide), decodingOf(guide, options));
+      const inspection = await searched(guide, options, (decoding) => inspect(model, exampleOf(seen, guide), decoding));
       for (const place of inspection.sequence.filter(({ input }) => input in featureOf))
         place.box = regionBoxes(featureOf[place.input], seen.features)?.[Number(place.label) - 1];
-      return inspection;
+      const caption = withArticles(inspection.caption, guide);
+      const said = caption.split(/ |(?=,)/);
+      const words = inspection.words.map((own, at) => (said[at] === 'an' ? { ...own, word: 'an' } : own));
+      return { ...inspection, caption, words };
     },
     async suggest(photo) {
       const labellers = (drawn ? ['scenes-detector', 'scenes-labeller'] : ['detr', 'siglip']).map(labellerNamed);
