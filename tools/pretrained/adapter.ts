@@ -3,15 +3,16 @@
  * its data, prompt and length are chosen on Flickr8k's dev photos. Runs and captions are cached, so a second call goes on from the first.
  * Numbers after DATA make those runs alone, so that several processes can share the work; only a whole call ships.
  */
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createPretrained, dataset, type Examples, fit, openCorpus, type Pretrained } from '../../src';
-import { type Progress, saveModel, scoreCaptions } from '../../src';
+import { loadModel, type Progress, saveModel, scoreCaptions, selfCritical } from '../../src';
 import { writeAtomically } from '../../src/io/atomic';
 import { cachedJson } from '../../src/io/checked-json';
 import { UserError } from '../../src/io/errors';
 import { fingerprint } from '../../src/io/fingerprint';
 import { cachePath } from '../../src/io/paths';
+import { seeded } from '../../src/io/random';
 import { groupByImage } from '../../src/metrics/metric';
 import { checkpointPath, modelFolder } from '../../src/stored/checkpoint';
 import { writeTable } from '../../src/study/table-files';
@@ -20,30 +21,32 @@ import { runScript } from '../script';
 import { captionsOf, OUT } from './captions';
 
 const TRAINING = { batchSize: 16, rate: 1e-3, unguided: 0.1, dropout: 0, evaluations: 1 };
+/** Of each photo's five: those that agree most with the other four. */
+const CAPTIONS = 4;
 const DEV_SHARE = 0.15;
+const CHAIR_MARGIN = 0.03;
 
 interface Run {
-  prompt: string;
+  name: string;
+  /** A run starts from the base with this prompt, or goes on from the adapter of another run. */
+  from: string | Run;
   steps: number;
-  /** Of COCO's training photos. */
-  share?: number;
-  /** Of each photo's five: those that agree most with the other four. */
-  captions?: number;
-  /** It is decoded by the usual beam search, in place of its own. */
-  plainSearch?: boolean;
+  /** Of COCO's training photos: those that a sample of the second share has, and one of the first has not. */
+  photos?: [number, number];
+  /** It is self-critical, with a beam of this width. */
+  beams?: number;
+  rate?: number;
 }
 
-type DevScores = Record<'CIDEr' | 'Match' | 'CHAIR_s' | 'Guide_verbatim' | 'photos', number>;
+type DevScores = Record<'CIDEr' | 'Match' | 'CHAIR_s' | 'Guide_verbatim' | 'dev_photos', number>;
 
-const ABOUT = 'Write one short caption about [the {guide} in ]this photo.';
-const WITH_WORD = 'Describe this photo in one short sentence[ that has the word "{guide}"].';
 const PLAIN = 'Write a short caption for this photo[ with the word {guide}].';
+const STYLE: Run = { name: 'style', from: PLAIN, steps: 450, photos: [0, 0.2] };
 const RUNS: Run[] = [
-  { prompt: ABOUT, steps: 0 },
-  { prompt: WITH_WORD, steps: 0 },
-  { prompt: PLAIN, steps: 80, share: 0.04, captions: 3, plainSearch: true },
-  { prompt: PLAIN, steps: 450, share: 0.2, captions: 4, plainSearch: true },
-  { prompt: PLAIN, steps: 450, share: 0.2, captions: 4 },
+  { name: 'asked about', from: 'Write one short caption about [the {guide} in ]this photo.', steps: 0 },
+  { name: 'prompted', from: 'Describe this photo in one short sentence[ that has the word "{guide}"].', steps: 0 },
+  STYLE,
+  { name: 'short self-critical', from: STYLE, steps: 120, photos: [0.2, 0.28], beams: 4, rate: 2e-4 },
 ];
 
 /** A caption that no other of its photo bears out often tells of what cannot be seen, and so teaches invention. */
@@ -79,30 +82,34 @@ async function openDev(path: string): Promise<(model: Pretrained) => Promise<Dev
     });
     const { CHAIR_s } = (await scoreCaptions(withAll, { metrics: ['chair'] })).scores;
     const { CIDEr, Match, Guide_verbatim } = own.scores;
-    return { CIDEr, Match, CHAIR_s, Guide_verbatim, photos: items.length };
+    return { CIDEr, Match, CHAIR_s, Guide_verbatim, dev_photos: items.length };
   };
 }
 
-async function tuned(data: string, { plainSearch, ...run }: Run): Promise<Pretrained> {
-  const { prompt, steps, share, captions = 5 } = run;
-  const model = await createPretrained({ prompt });
+const folderOf = (run: Run): string => cachePath('runs', `adapter-${fingerprint([run, TRAINING])}`);
+
+async function tuned(data: string, run: Run): Promise<Pretrained> {
+  const [{ from, steps, photos: [skipped, share] = [0, 1], beams, rate = TRAINING.rate }, folder] = [
+    run,
+    folderOf(run),
+  ];
+  if (existsSync(checkpointPath(folder))) return (await loadModel(folder)) as Pretrained;
+  const model = await (typeof from === 'string' ? createPretrained({ prompt: from }) : tuned(data, from));
   if (steps === 0) return model;
   const path = join(data, 'coco', 'annotations', 'captions_train2014.json');
   const { train } = await dataset(path, { guides: 'any', features: {}, sample: share, heldOutSample: 0 });
-  const folder = cachePath('runs', `adapter-${fingerprint([run, TRAINING])}`);
+  const own = train.filter(({ image }) => seeded('sample', image)() >= skipped);
   const onProgress = ({ step, loss }: Progress): void => console.error(`step ${step} of ${steps}: ${loss.toFixed(3)}`);
-  await fit(model, await mostAgreed(train, captions), { ...TRAINING, steps, folder, onProgress });
-  return plainSearch ? { ...model, search: undefined } : model;
+  const stage = beams ? { objective: selfCritical(own, { beams }), batchSize: 8 } : {};
+  const settings = { ...TRAINING, ...stage, rate, steps, folder: join(folder, 'training'), onProgress };
+  await fit(model, await mostAgreed(own, CAPTIONS), settings);
+  await saveModel(folder, model);
+  return model;
 }
 
-/** How often another candidate is better, over the four scores. */
-function defeats(own: DevScores, all: DevScores[]): number {
-  const gains = (other: DevScores): number[] => [
-    ...(['CIDEr', 'Match', 'Guide_verbatim'] as const).map((name) => other[name] - own[name]),
-    own.CHAIR_s - other.CHAIR_s,
-  ];
-  return all.flatMap(gains).filter((gain) => gain > 0).length;
-}
+/** Whether a candidate has kept what the base knew: its image match is no lower, and it invents hardly more. */
+const keepsUp = (own: DevScores, base: DevScores): boolean =>
+  own.Match >= base.Match && own.CHAIR_s <= base.CHAIR_s + CHAIR_MARGIN;
 
 runScript(async () => {
   const [data, ...only] = process.argv.slice(2);
@@ -114,17 +121,25 @@ runScript(async () => {
   const tried = [];
   for (const run of only.length > 0 ? only.map((number) => RUNS[Number(number)]) : RUNS) {
     const model = await tuned(data, run);
-    const folder = cachePath('runs', `adapter-${fingerprint(run)}`);
-    await saveModel(folder, model);
-    const { prompt, steps, share, captions, plainSearch } = run;
-    tried.push({ folder, row: { prompt, steps, share, captions, plainSearch, ...(await devScores(model)) } });
+    const { name, from, steps, photos, beams, rate } = run;
+    const plan = {
+      name,
+      from: typeof from === 'string' ? from : from.name,
+      steps,
+      photos: photos?.join(' to '),
+      beams,
+      rate,
+    };
+    tried.push({ folder: folderOf(run), row: { ...plan, ...(await devScores(model)) } });
     model.dispose();
   }
   const rows = tried.map(({ row }) => row);
   console.table(rows);
   if (only.length > 0) return;
-  const trained = rows.filter(({ steps }) => steps > 0);
-  const [best] = trained.sort((a, b) => defeats(a, rows) - defeats(b, rows) || b.CIDEr - a.CIDEr);
+  const bases = rows.filter(({ steps }) => steps === 0);
+  const able = rows.filter((row) => row.steps > 0 && bases.every((base) => keepsUp(row, base)));
+  const [best] = able.sort((a, b) => b.CIDEr - a.CIDEr);
+  if (!best) throw new UserError('No adapter keeps the image match and the CHAIR of its base, so none is shipped.');
   await writeAtomically(
     checkpointPath(modelFolder('pretrained')),
     readFileSync(checkpointPath(tried[rows.indexOf(best)].folder)),
