@@ -55,10 +55,13 @@ type PutOff = Map<Split | undefined, (feature: string) => Promise<unknown>>;
 const PHOTOS_AT_ONCE = 100_000;
 const PHOTOS_LISTED = 5;
 
+/** From 0 to 1. A sample holds the photos whose place is below its share, and so all those of a smaller one. */
+export const samplePlace = ({ image }: Pick<Example, 'image'>): number => seeded('sample', image)();
+
 /** Whether the example is in the corpus's sample, which keeps or leaves out photos whole. */
 export function isSampled({ sample, heldOutSample }: Sampling, { split, image }: Example): boolean {
   const share = split === 'train' ? sample : heldOutSample;
-  return share === undefined || seeded('sample', image)() < share;
+  return share === undefined || samplePlace({ image }) < share;
 }
 
 export function labelKindOf(source: string): LabelKind | undefined {

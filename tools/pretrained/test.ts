@@ -10,11 +10,11 @@ import {
   type ScoredCaption,
   type Statistics,
 } from '../../src';
+import { outsideCaptions } from '../../src/data/outside-captions';
+import { samplePlace } from '../../src/data/prepared';
 import { scoreCells } from '../../src/figures/score-cells';
-import { seeded } from '../../src/io/random';
 import { withObjects } from '../../src/metrics/photo-files';
 import { summarizeStatistics } from '../../src/metrics/score';
-import { outsideCaptions } from '../../src/data/outside-captions';
 import { type Cells, writeTable } from '../../src/study/table-files';
 import { runScript } from '../script';
 import { captionsOf, OUT } from './captions';
@@ -30,7 +30,7 @@ async function run(data: string, { share, against }: { share: number; against: s
     sample: share,
   });
   // In the order in which a growing share takes them in, so that the captions of a smaller one are found again.
-  const test = items.with([...items].sort((a, b) => seeded('sample', a.image)() - seeded('sample', b.image)()));
+  const test = items.with([...items].sort((a, b) => samplePlace(a) - samplePlace(b)));
   const [tuned, prompted] = [await loadModel('pretrained'), await loadModel('prompted')];
   const own = await captionsOf(tuned, test);
   const theirs = await outsideCaptions(against, [...test]);
