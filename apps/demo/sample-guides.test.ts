@@ -7,7 +7,7 @@ import { SIGLIP_TEXT_WEIGHTS } from '../../src/vision/siglip-text';
 import { BASES, filesOf } from '../../src/vision/smolvlm';
 import { SAMPLE_GUIDES } from './sample-guides';
 
-/** Each was read beside its photo, and is true of it. Model-labelled. */
+/** Each was read beside its photo, and is true of it, but for "tea" (coffee) and "suit" on the man (a coat). Model-labelled. */
 const READ = {
   shipped: [
     'a woman standing in front of a rocket',
@@ -25,17 +25,17 @@ const READ = {
   ],
   pretrained: [
     'a woman in an orange space suit standing next to a rocket',
-    'a woman in an orange astronaut suit standing next to a space shuttle',
+    'a woman in an orange astronaut suit is posing for a picture',
     'a woman in an orange space suit smiles at the camera',
-    'a close up of a cat looking at the camera',
-    'a cat with green eyes is looking at the camera',
-    'a close up of a tabby cat looking at the camera',
-    'a cup of coffee sits on a saucer with a spoon',
-    'a cup of coffee sits on a saucer on a table',
-    'a cup of coffee sits on a plate on a wooden table',
+    "a close up of a cat's face",
+    'a close up of a cat with green eyes',
+    "a close up of a tabby cat's face",
+    'a cup of tea on a saucer with a spoon',
+    'a cup of coffee on a saucer on a wooden table',
+    'a cup of coffee on a plate with a spoon',
     'a man wearing a coat and standing in front of a camera',
-    'a man with a tripod standing next to a camera',
-    'a man is holding a camera in his hand',
+    'a man in a suit holding a camera on a tripod',
+    'a man in a suit taking a picture with a camera',
   ],
 };
 

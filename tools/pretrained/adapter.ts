@@ -7,12 +7,12 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createPretrained, dataset, type Examples, fit, openCorpus, type Pretrained } from '../../src';
 import { loadModel, type Progress, saveModel, scoreCaptions, selfCritical } from '../../src';
+import { samplePlace } from '../../src/data/prepared';
 import { writeAtomically } from '../../src/io/atomic';
 import { cachedJson } from '../../src/io/checked-json';
 import { UserError } from '../../src/io/errors';
 import { fingerprint } from '../../src/io/fingerprint';
 import { cachePath } from '../../src/io/paths';
-import { seeded } from '../../src/io/random';
 import { groupByImage } from '../../src/metrics/metric';
 import { checkpointPath, modelFolder } from '../../src/stored/checkpoint';
 import { writeTable } from '../../src/study/table-files';
@@ -42,11 +42,14 @@ type DevScores = Record<'CIDEr' | 'Match' | 'CHAIR_s' | 'Guide_verbatim' | 'dev_
 
 const PLAIN = 'Write a short caption for this photo[ with the word {guide}].';
 const STYLE: Run = { name: 'style', from: PLAIN, steps: 450, photos: [0, 0.2] };
+const MORE: Run = { name: 'more photos', from: STYLE, steps: 1000, photos: [0.2, 0.6] };
 const RUNS: Run[] = [
   { name: 'asked about', from: 'Write one short caption about [the {guide} in ]this photo.', steps: 0 },
   { name: 'prompted', from: 'Describe this photo in one short sentence[ that has the word "{guide}"].', steps: 0 },
   STYLE,
   { name: 'short self-critical', from: STYLE, steps: 120, photos: [0.2, 0.28], beams: 4, rate: 2e-4 },
+  MORE,
+  { name: 'all photos', from: MORE, steps: 1000, photos: [0.6, 1], rate: 5e-4 },
 ];
 
 /** A caption that no other of its photo bears out often tells of what cannot be seen, and so teaches invention. */
@@ -86,7 +89,7 @@ async function openDev(path: string): Promise<(model: Pretrained) => Promise<Dev
   };
 }
 
-const folderOf = (run: Run): string => cachePath('runs', `adapter-${fingerprint([run, TRAINING])}`);
+const folderOf = (run: Run): string => cachePath('runs', `adapter-${fingerprint([run, TRAINING, CAPTIONS])}`);
 
 async function tuned(data: string, run: Run): Promise<Pretrained> {
   const [{ from, steps, photos: [skipped, share] = [0, 1], beams, rate = TRAINING.rate }, folder] = [
@@ -98,7 +101,7 @@ async function tuned(data: string, run: Run): Promise<Pretrained> {
   if (steps === 0) return model;
   const path = join(data, 'coco', 'annotations', 'captions_train2014.json');
   const { train } = await dataset(path, { guides: 'any', features: {}, sample: share, heldOutSample: 0 });
-  const own = train.filter(({ image }) => seeded('sample', image)() >= skipped);
+  const own = train.filter((example) => samplePlace(example) >= skipped);
   const onProgress = ({ step, loss }: Progress): void => console.error(`step ${step} of ${steps}: ${loss.toFixed(3)}`);
   const stage = beams ? { objective: selfCritical(own, { beams }), batchSize: 8 } : {};
   const settings = { ...TRAINING, ...stage, rate, steps, folder: join(folder, 'training'), onProgress };
