@@ -9,15 +9,17 @@ import { progressReporter } from './progress';
 
 /** Follows a study on standard error. */
 export function studyReporter(): Reporter {
-  const progress = progressReporter();
-  // Several runs may go on at once, each at its own pace.
-  const runs: Record<string, typeof progress> = {};
+  // Several tasks may go on at once, each at its own pace.
+  const tasks: Record<string, ReturnType<typeof progressReporter>> = {};
+  const count = (task: string, done: number, total: number): void =>
+    (tasks[task] ??= progressReporter())(done, total, task);
   return {
     onNote: note,
-    onExtraction: (what, done, total) => progress(done, total, what),
+    onExtraction: count,
+    onCaptioning: count,
     onProgress(run, { step, steps, loss, devCider, earlier }) {
       if (earlier) return;
-      (runs[run] ??= progressReporter())(step, steps, `${run}, steps`);
+      count(`${run}, steps`, step, steps);
       const clearLine = process.stderr.isTTY ? '\r\x1b[K' : '';
       if (devCider !== undefined)
         note(`${clearLine}${run}: step ${step}, loss ${loss.toFixed(3)}, dev CIDEr ${devCider.toFixed(3)}`);

@@ -63,13 +63,16 @@ export async function requestsOf(workspace: Workspace, row: Row, tests: string[]
 }
 
 /** Without a run, the model is the row's untouched one. */
-function modelCaptions(workspace: Workspace, row: Row, { split, key, extract }: Request, run?: Run): Promise<Written> {
+function modelCaptions(workspace: Workspace, row: Row, request: Request, run?: Run): Promise<Written> {
+  const { test, corpus, split, key, extract } = request;
   const [{ study, options }, start] = [workspace, startOf(workspace.study, row) as string];
   const references = Array.from(split, (item) => item.references ?? (item.caption ? [item.caption] : []));
   const work = async (): Promise<Written> => {
     await extract();
     const model = await (run ? modelOf(workspace, row, run) : loadModel(start));
-    const decoding = { ...decodingOf(study, row.decoding), signal: options.signal };
+    const what = `${run?.name ?? row.untouched}, test ${test} on ${corpus}`;
+    const onProgress = (done: number, total: number): void => options.onCaptioning?.(what, done, total);
+    const decoding = { ...decodingOf(study, row.decoding), onProgress, signal: options.signal };
     const { captions, perExample } = await (
       references.some(({ length }) => length > 0)
         ? evaluate(model, split, { ...decoding, metrics: ['cider'], resamples: 0, onWarning() {} })

@@ -19,7 +19,11 @@ export interface Task {
 }
 
 type Order = { study: Study; needs: Map<string, Needs>; task: Task } & Pick<WorkOptions, 'retrain' | 'reuse'>;
-type Report = { note: string } | { progress: [string, Progress] } | { run?: Run; error?: string; stack?: string };
+type Report =
+  | { note: string }
+  | { progress: [string, Progress] }
+  | { captioning: [string, number, number] }
+  | { run?: Run; error?: string; stack?: string };
 
 export class Processes {
   private readonly children: ChildProcess[] = [];
@@ -32,7 +36,7 @@ export class Processes {
    */
   train(lane: number, task: Task): Promise<Run | undefined> {
     const { study, needs, options } = this.workspace;
-    const { retrain, out, signal, onNote, onProgress } = options;
+    const { retrain, out, signal, onNote, onProgress, onCaptioning } = options;
     const reuse = options.reuse?.concat(out ?? []);
     signal?.throwIfAborted();
     const child = (this.children[lane] ??= fork(__filename, {
@@ -49,6 +53,7 @@ export class Processes {
       const receive = async (report: Report): Promise<void> => {
         if ('note' in report) return onNote?.(report.note);
         if ('progress' in report) return onProgress?.(...report.progress);
+        if ('captioning' in report) return onCaptioning?.(...report.captioning);
         const { run, error, stack } = report;
         if (error === undefined) return resolve(run);
         throw stack ? Object.assign(new Error(error), { stack }) : new UserError(error);
@@ -79,6 +84,7 @@ function serve(): void {
       ...{ retrain, reuse, signal: stop.signal },
       onNote: (note) => send({ note }),
       onProgress: (...progress) => send({ progress }),
+      onCaptioning: (...captioning) => send({ captioning }),
     });
     for (const { row, tests } of task.rows) await requestsOf(workspace, row, tests);
     return (await jobOf(workspace, task.rows[0].row)).key === task.key ? workspace : undefined;

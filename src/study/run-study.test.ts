@@ -38,6 +38,15 @@ test('a second call trains nothing, and a changed setting trains only what depen
   expect((await run(more)).trained).toEqual(['sentences T, seed 2']);
 });
 
+test('captions are counted while they are written, and not when they are found', async () => {
+  const [study, onCaptioning] = [await quickStudy(), vi.fn()];
+  await run(study, { onCaptioning });
+  const [what, done, total] = onCaptioning.mock.lastCall;
+  expect([what, done]).toEqual(['sentences T+G, test dev on sentences', total]);
+  await run(study, { onCaptioning: onCaptioning.mockClear() });
+  expect(onCaptioning).not.toHaveBeenCalled();
+});
+
 test('a run made by other code is named as stale, and is trained again only when asked', async () => {
   const study = await quickStudy();
   const record = join((await run(study)).runs[0].folder, 'run.json');

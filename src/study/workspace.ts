@@ -15,9 +15,14 @@ import type { Study } from './types';
 export interface Reporter extends DataReporter {
   /** Each point of each run's learning curve, also of runs that were finished earlier. */
   onProgress?(run: string, progress: Progress): void;
+  /** How many of a test's captions a model has written. `what` names both. */
+  onCaptioning?(what: string, done: number, total: number): void;
 }
 
-export const REPORTER = { onProgress: is.function, onExtraction: is.function, onNote: is.function, signal: is.object };
+export const REPORTER = {
+  ...{ onProgress: is.function, onCaptioning: is.function, onExtraction: is.function },
+  ...{ onNote: is.function, signal: is.object },
+};
 
 export interface WorkOptions extends Reporter {
   /** The folder that gets the tables, runs, captions, curves and manifest. Without it, nothing is written there. */
