@@ -62,7 +62,7 @@ inEachBrowser((visitor) => {
   test('a sample offers its own guides, and the next photo does not', async ({ skip }) => {
     const tab = await demoWithScene((await visitor(skip)).open, DESKTOP);
     await tab.page.$$eval('#choose button', (all) => all.find(({ textContent }) => textContent === 'coffee').click());
-    await tab.sees('#suggestions button', /^spoon\ntable\nplate$/);
+    await tab.sees('#suggestions button', /^espresso\ntable\nplate$/);
     await choose(tab, SCENE);
     await tab.sees('#suggestions button', /triangle/);
   });

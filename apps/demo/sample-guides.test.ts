@@ -7,7 +7,7 @@ import { SIGLIP_TEXT_WEIGHTS } from '../../src/vision/siglip-text';
 import { BASES, filesOf } from '../../src/vision/smolvlm';
 import { SAMPLE_GUIDES } from './sample-guides';
 
-/** Each was read beside its photo, and is true of it, but for "tea" (coffee) and "suit" on the man (a coat). Model-labelled. */
+/** Each was read beside its photo, and is true of it. Model-labelled. */
 const READ = {
   shipped: [
     'a woman standing in front of a rocket',
@@ -16,12 +16,12 @@ const READ = {
     'a close up of a cat looking at the camera',
     'a close up of a cat with its green eyes',
     'a close up of a tabby cat',
-    'a cup of coffee with a spoon on a table',
+    'an espresso sitting on a wooden table',
     'a cup of coffee on a wooden table',
     'a red and white cup of coffee on a plate',
     'a man in a black coat is standing in front of a camera',
-    'a man is standing in front of a tripod',
     'a man standing in front of a camera',
+    'a man standing in front of a video camera',
   ],
   pretrained: [
     'a woman in an orange space suit standing next to a rocket',
@@ -30,12 +30,12 @@ const READ = {
     "a close up of a cat's face",
     'a close up of a cat with green eyes',
     "a close up of a tabby cat's face",
-    'a cup of tea on a saucer with a spoon',
+    'a cup of espresso sitting on a saucer',
     'a cup of coffee on a saucer on a wooden table',
     'a cup of coffee on a plate with a spoon',
     'a man wearing a coat and standing in front of a camera',
-    'a man in a suit holding a camera on a tripod',
-    'a man in a suit taking a picture with a camera',
+    'a man standing in front of a camera on a tripod',
+    'a man standing in front of a video camera',
   ],
 };
 

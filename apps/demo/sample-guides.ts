@@ -5,6 +5,6 @@
 export const SAMPLE_GUIDES = {
   astronaut: ['rocket', 'astronaut', 'smiles'],
   cat: ['cat', 'green eyes', 'tabby cat'],
-  coffee: ['spoon', 'table', 'plate'],
-  photographer: ['coat', 'tripod', 'camera'],
+  coffee: ['espresso', 'table', 'plate'],
+  photographer: ['coat', 'man', 'video camera'],
 };
