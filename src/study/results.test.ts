@@ -184,6 +184,14 @@ test('a test photo that was trained on is named, in a mix and in a model that a 
   expect(trained).toHaveLength(1);
 });
 
+test('a warning that two rows share stands once in the manifest', async () => {
+  const [data, out] = [temporaryFolder({ 'mine.csv': captionTable(3, 3) }), temporaryFolder()];
+  writeFileSync(join(data, 'a.csv'), captionTable(3, 3).replaceAll('in the park', '<pad> <pad>'));
+  const row = { name: 'a', corpus: 'mine', captions: 'a.csv' };
+  await watched(await studyOf(data, { rows: [row, row] }), { out });
+  expect(manifestOf(out).warnings.filter((warning) => warning.includes('<pad>'))).toHaveLength(1);
+});
+
 test("the metrics' warnings reach the notes and the manifest, and a score on some of the captions is marked", async () => {
   const table = `${captionTable(3, 3)}p0.jpg,a dog,park,dev\np0.jpg,a red one,red,dev\n`;
   const [data, out] = [temporaryFolder({ 'mine.csv': table }), temporaryFolder()];

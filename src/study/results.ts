@@ -61,7 +61,7 @@ function manifestEntry({ study, prepared }: Workspace, table: string, results: R
     corpora: Object.fromEntries([...prepared].map(([name, { record }]) => [name, record])),
     runs: runsOf(results).map((run) => ({ ...run, folder: undefined, reused: undefined, curve: undefined })),
     signatures: [...new Set(statistics.map(({ signature }) => signature))],
-    warnings: results.flatMap(({ warnings }) => warnings),
+    warnings: [...new Set(results.flatMap(({ warnings }) => warnings))],
   });
   // Where the corpora lie on this machine is no part of the result.
   const here = JSON.stringify(join(study.data, '/')).slice(1, -1);
