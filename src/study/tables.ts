@@ -67,10 +67,10 @@ export function isClimbing(curve: readonly CurvePoint[]): boolean {
 
 export async function rowResult(workspace: Workspace, table: TableEntry, listed: Row): Promise<RowResult> {
   const row = await withInputs(workspace, listed);
-  const [system, warnings] = [systemName(row), new Set<string>()];
+  const [system, warnings] = [systemName(row), [] as string[]];
   const [outputs, tests]: [Output[], TestResult[]] = [[], []];
   const warnOn = (test: string) => (warning: string) => {
-    warnings.add(`${system}, on ${test}: ${warning}`);
+    warnings.push(`${system}, on ${test}: ${warning}`);
     workspace.options.onNote?.(`warning: ${system}, on ${test}: ${warning}`);
   };
   for (const seeded of bySeed(row)) outputs.push(await outputOf(workspace, seeded, captionedTests(table, row), warnOn));
@@ -93,7 +93,7 @@ export async function rowResult(workspace: Workspace, table: TableEntry, listed:
   const [{ run, captions }] = outputs;
   const job = run?.model.guided ? await jobOf(workspace, bySeed(row)[0]) : undefined;
   return {
-    ...{ row, system, tests, warnings: [...warnings] },
+    ...{ row, system, tests, warnings },
     runs: outputs.flatMap(({ run }) => run ?? []),
     guides: job && guideShares(job.train.parts, job.training.guideSkew),
     rated: ratedTests(table, row).map((test) => ({ test, captions: captions[test] })),
